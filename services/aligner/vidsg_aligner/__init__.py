@@ -1,0 +1,1 @@
+"""Sentences to spans of time."""

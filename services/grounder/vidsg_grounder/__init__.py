@@ -1,0 +1,1 @@
+"""Pixels to features, triplets to boxes, and features to scene graphs."""

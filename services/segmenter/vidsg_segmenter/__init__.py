@@ -1,0 +1,1 @@
+"""Captions to ordered sentences and triplets."""

@@ -1,0 +1,1 @@
+"""What perception keeps of a video."""

@@ -1,0 +1,1 @@
+"""The pretrained networks, each loaded lazily and once per process."""

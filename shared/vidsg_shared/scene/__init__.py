@@ -1,0 +1,1 @@
+"""From stored features to tracks, pairs and scored relations."""

@@ -1,0 +1,39 @@
+"""Captions, and the sentences and triplets that are read from them."""
+
+from typing import NamedTuple
+
+from pydantic import BaseModel, Field
+
+
+class Caption(BaseModel):
+    """Describes the whole video, unless it has times."""
+
+    text: str
+    start_s: float | None = None
+    end_s: float | None = None
+    model_written: bool = False
+
+
+class Triplet(NamedTuple):
+    subject: str
+    predicate: str
+    object: str
+
+
+class Sentence(BaseModel):
+    text: str
+    triplets: list[Triplet]
+    simultaneous: bool = Field(False, description="It happens during the previous sentence, not after it.")
+    unmapped: list[str] = Field([], description="Words whose triplets were dropped: the vocabulary lacks them.")
+
+
+class ParsedCaption(BaseModel):
+    sentences: list[Sentence] = Field(description="In the order in which they happen.")
+
+
+class PlacedSentence(Sentence):
+    """A sentence with its half-open span of time, which is null where it could not be placed."""
+
+    caption_index: int = Field(0, description="Which of the video's captions it comes from.")
+    start_s: float | None = None
+    end_s: float | None = None

@@ -1,0 +1,1 @@
+"""The built-in vocabularies and general knowledge about their words."""
