@@ -1,0 +1,54 @@
+"""What videos and pictures have in common."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+# Containers round timestamps, often to milliseconds: a frame this soon after a tick is shown at it.
+ROUNDING_S = 0.001
+
+
+@dataclass(frozen=True)
+class VideoInfo:
+    """`width` and `height` are as displayed. `duration_s` and `fps` are the header's claims, if any."""
+
+    duration_s: float | None
+    width: int
+    height: int
+    is_still: bool
+    fps: float | None = None
+
+    def fitted(self, max_side_px: int) -> tuple[int, int]:
+        """Width and height after shrinking, never enlarging, to fit a square."""
+        scale = min(1.0, max_side_px / max(self.width, self.height))
+        return max(1, round(self.width * scale)), max(1, round(self.height * scale))
+
+
+@dataclass(frozen=True)
+class Ticks:
+    """The times `start_s + k / fps`."""
+
+    fps: float
+    start_s: float = 0.0
+
+    def count_before(self, time_s: float) -> int:
+        return max(0, math.ceil((time_s - ROUNDING_S - self.start_s) * self.fps))
+
+
+# Turns a decoded picture into uint8 [height, width, 3] RGB, given (width, height).
+Render = Callable[[tuple[int, int]], np.ndarray]
+
+
+class Source(Protocol):
+    info: VideoInfo
+    duration_s: float
+    partial: bool
+
+    def pictures(self, ticks: Ticks) -> Iterator[tuple[float, Render]]:
+        """Pictures with the times at which they appear, in order: at least those shown at a tick.
+
+        `duration_s` and `partial` are set once this is exhausted.
+        """
