@@ -1,11 +1,25 @@
 """Failures that a user can act on. Each becomes an RFC 9457 problem document."""
 
+from vidsg_shared.schemas.api.common import Problem
+
 
 class VidsgError(Exception):
     """The message names the file or value and the cause, and is shown to the user as it is."""
 
     status = 500
     title = "Internal error"
+
+    def to_problem(self) -> Problem:
+        slug = self.title.lower().replace(" ", "-")
+        return Problem(type=f"urn:vidsg:problem:{slug}", title=self.title, status=self.status, detail=str(self))
+
+    @classmethod
+    def from_problem(cls, problem: Problem) -> "VidsgError":
+        """The error of the class that made this problem."""
+        classes = [cls]
+        for known in classes:
+            classes.extend(known.__subclasses__())
+        return next((known for known in classes if known.title == problem.title), cls)(problem.detail)
 
 
 class InvalidInput(VidsgError):
@@ -15,6 +29,16 @@ class InvalidInput(VidsgError):
 
 class UnreadableMedia(InvalidInput):
     title = "Unreadable media"
+
+
+class Unauthorized(VidsgError):
+    status = 401
+    title = "Unauthorized"
+
+
+class Forbidden(VidsgError):
+    status = 403
+    title = "Forbidden"
 
 
 class NotFound(VidsgError):
@@ -27,9 +51,18 @@ class Conflict(VidsgError):
     title = "Conflict"
 
 
+class Cancelled(Conflict):
+    title = "Cancelled"
+
+
 class TooLarge(VidsgError):
     status = 413
     title = "Too large"
+
+
+class TooManyJobs(VidsgError):
+    status = 429
+    title = "Too many jobs"
 
 
 class Unavailable(VidsgError):
@@ -37,3 +70,8 @@ class Unavailable(VidsgError):
 
     status = 503
     title = "Unavailable"
+
+
+class DiskFull(VidsgError):
+    status = 507
+    title = "Disk full"

@@ -1,0 +1,1 @@
+"""Requests to the gateway and its replies, a module for each resource."""
