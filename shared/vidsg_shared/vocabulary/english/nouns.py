@@ -1,0 +1,70 @@
+"""Nouns: their singular, their other names, and what they are a kind of."""
+
+from functools import cache, lru_cache
+
+from lemminflect import getAllLemmas
+
+from vidsg_shared.vocabulary.english.tables import phrase_lists, phrases, read_table, synonym_lists
+
+PERSON = "person"
+
+_TABLE = read_table(__package__, "nouns.toml")
+_SYNONYMS = synonym_lists(_TABLE["synonyms"])
+_INVARIANT = frozenset(phrases(_TABLE["invariant"]))
+_TRAITS = {trait: frozenset(kinds) for trait, kinds in phrase_lists(_TABLE["traits"]).items()}
+_BROADER = phrase_lists({narrower: kind for kind, narrower in _TABLE["kinds"].items()})
+
+OPAQUE_COMPOUNDS = frozenset(phrases(_TABLE["opaque"]))
+KNOWN_NOUNS = frozenset().union(
+    _SYNONYMS, _BROADER, *_BROADER.values(), *_TRAITS.values(), _INVARIANT, OPAQUE_COMPOUNDS
+)
+
+
+@lru_cache(maxsize=1 << 16)
+def singular(name: str) -> str:
+    """Of a lower-case noun or compound: "tennis rackets" is "tennis racket"."""
+    modifiers, space, head = name.rpartition(" ")
+    if name == "wine glasses":
+        return "wine glass"
+    if name in KNOWN_NOUNS or head in _INVARIANT:
+        return name
+    lemmas = getAllLemmas(head, "NOUN").get("NOUN")
+    if lemmas:
+        head = "leaf" if head == "leaves" else next((one for one in lemmas if one in KNOWN_NOUNS), lemmas[0])
+    elif head.endswith("men"):
+        head = head[:-3] + "man"
+    elif head.endswith(("ches", "shes", "sses", "xes")):
+        head = head[:-2]
+    elif len(head) > 2 and head.endswith("s") and not head.endswith(("ss", "us", "is")):
+        head = head[:-1]
+    return modifiers + space + head
+
+
+@lru_cache(maxsize=1 << 16)
+def names_for(name: str) -> tuple[str, ...]:
+    """Every name that is true of the thing, nearest first: "mug", "cup", "container"."""
+    names = [name]
+    for known in names:
+        wider = [*_SYNONYMS.get(known, ()), *_BROADER.get(known, ())]
+        if known == name and " " in name and name not in OPAQUE_COMPOUNDS and name not in _BROADER:
+            wider.append(name.partition(" ")[2])
+        names.extend(other for other in dict.fromkeys(wider) if other not in names)
+    return tuple(names)
+
+
+def synonyms_of(name: str) -> list[str]:
+    return _SYNONYMS.get(name, [name])
+
+
+@cache
+def _members(kinds: tuple[str, ...]) -> frozenset[str]:
+    return frozenset().union(*(_TRAITS.get(kind, {kind}) for kind in kinds))
+
+
+def is_a(name: str, *kinds: str) -> bool:
+    """Whether a singular noun is of one of these kinds ("food") or has one of these traits ("wearable")."""
+    return not _members(kinds).isdisjoint(names_for(name))
+
+
+def is_animate(name: str) -> bool:
+    return is_a(name, PERSON, "animal")
