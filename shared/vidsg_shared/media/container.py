@@ -8,6 +8,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from vidsg_shared.errors import UnreadableMedia
+from vidsg_shared.media.truncation import is_cut_short
 
 # Playlists, concat lists and picture sequences are absent: they name other files or addresses.
 _FORMATS = (
@@ -45,7 +46,12 @@ def open_container(file: BinaryIO, name: str) -> InputContainer:
     try:
         return av.open(_Cursor(file), "r", container_options=options, metadata_errors="replace")
     except av.FFmpegError as error:
-        raise UnreadableMedia(f"{name} is not a video or picture in a known format.") from error
+        cause = (
+            "is cut short, and cannot be played"
+            if is_cut_short(file)
+            else "is not a video or picture in a known format"
+        )
+        raise UnreadableMedia(f"{name} {cause}.") from error
 
 
 def picture_stream(container: InputContainer, name: str) -> av.VideoStream:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import closing
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -20,7 +21,8 @@ class Frame(NamedTuple):
 
 def probe(file: BinaryIO, name: str) -> VideoInfo:
     """Check that a file has pictures and is within the limits, decoding one frame at most."""
-    return _open_source(file, name, MediaLimits()).info
+    with closing(_open_source(file, name, MediaLimits(), Ticks(1))) as source:
+        return source.info
 
 
 class FrameSampler:
@@ -34,10 +36,10 @@ class FrameSampler:
         self, file: BinaryIO, name: str, *, fps: float, max_side_px: int, start_s: float = 0.0
     ) -> None:
         self._name, self._limits = name, MediaLimits()
-        self._source = _open_source(file, name, self._limits)
         self._ticks = Ticks(fps, start_s)
+        self._source = _open_source(file, name, self._limits, self._ticks)
         self.info = self._source.info
-        self.size = self.info.fitted(max_side_px)
+        self.size = self.info.scaled(min(max_side_px, max(self.info.width, self.info.height)))
 
     @property
     def duration_s(self) -> float:
@@ -59,7 +61,7 @@ class FrameSampler:
     def _pictures_with_ticks_due(self) -> Iterator[tuple[Render, int]]:
         """Each picture, with the number of ticks that have passed when it leaves the screen."""
         shown = None
-        for time_s, render in self._source.pictures(self._ticks):
+        for time_s, render in self._source.pictures():
             self._limits.check_duration(self._name, time_s)
             if shown:
                 yield shown, self._ticks.count_before(time_s)
@@ -69,7 +71,7 @@ class FrameSampler:
             yield shown, max(self._ticks.count_before(self.duration_s), self._ticks.start_s == 0)
 
 
-def _open_source(file: BinaryIO, name: str, limits: MediaLimits) -> Source:
+def _open_source(file: BinaryIO, name: str, limits: MediaLimits, ticks: Ticks) -> Source:
     if file.seek(0, io.SEEK_END) == 0:
         raise UnreadableMedia(f"{name} is empty.")
-    return PictureSource.open(file, name, limits) or VideoSource(file, name, limits)
+    return PictureSource.open(file, name, limits) or VideoSource(file, name, limits, ticks)

@@ -6,6 +6,8 @@ import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
+from vidsg_shared.media.hdr import HDR_TRANSFERS, tone_map
+
 
 class Display:
     """Applies pixel aspect, rotation, mirroring and colour conversion, as the first frame describes them."""
@@ -22,10 +24,24 @@ class Display:
 
     def render(self, frame: av.VideoFrame, size: tuple[int, int]) -> np.ndarray:
         width, height = size[::-1] if self._transposed else size
+        picture = _top_field(frame) if frame.interlaced_frame else frame
         scaled = self._reformatter.reformat(
-            frame, width, height, "rgb24", interpolation="BILINEAR", threads=1
+            picture, width, height, "rgb24", interpolation="BILINEAR", threads=1
         )
         pixels = scaled.to_ndarray()
+        if frame.color_trc in HDR_TRANSFERS:
+            pixels = tone_map(pixels, frame.color_trc)
         if self._transposed:
             pixels = pixels.swapaxes(0, 1)
         return np.ascontiguousarray(pixels[:: self._y_step, :: self._x_step])
+
+
+def _top_field(frame: av.VideoFrame) -> av.VideoFrame:
+    """One moment of an interlaced frame: its two fields together would comb whatever moves."""
+    graph = av.filter.Graph()
+    source = graph.add_buffer(
+        width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1)
+    )
+    graph.link_nodes(source, graph.add("field", "top"), graph.add("buffersink")).configure()
+    graph.vpush(frame)
+    return graph.vpull()

@@ -9,6 +9,7 @@ import numpy as np
 
 # Containers round timestamps, often to milliseconds: a frame this soon after a tick is shown at it.
 ROUNDING_S = 0.001
+_USUAL_FPS, _LEAST_SMOOTH_FPS = 30, 10
 
 
 @dataclass(frozen=True)
@@ -18,12 +19,17 @@ class VideoInfo:
     duration_s: float | None
     width: int
     height: int
-    is_still: bool
     fps: float | None = None
+    is_still: bool = False
 
-    def fitted(self, max_side_px: int) -> tuple[int, int]:
-        """Width and height after shrinking, never enlarging, to fit a square."""
-        scale = min(1.0, max_side_px / max(self.width, self.height))
+    @property
+    def playback_fps(self) -> float:
+        """For a copy that people watch: the video's own rate, or a whole fraction of a high one."""
+        fps = self.fps or _USUAL_FPS
+        return fps / math.ceil(fps / (_USUAL_FPS + 1)) if fps >= _LEAST_SMOOTH_FPS else _USUAL_FPS
+
+    def scaled(self, long_side_px: int) -> tuple[int, int]:
+        scale = long_side_px / max(self.width, self.height)
         return max(1, round(self.width * scale)), max(1, round(self.height * scale))
 
 
@@ -47,8 +53,11 @@ class Source(Protocol):
     duration_s: float
     partial: bool
 
-    def pictures(self, ticks: Ticks) -> Iterator[tuple[float, Render]]:
+    def pictures(self) -> Iterator[tuple[float, Render]]:
         """Pictures with the times at which they appear, in order: at least those shown at a tick.
 
         `duration_s` and `partial` are set once this is exhausted.
         """
+
+    def close(self) -> None:
+        """Free the decoder. The file stays open."""

@@ -10,7 +10,7 @@ from pillow_heif import register_heif_opener
 
 from vidsg_shared.errors import TooLarge, UnreadableMedia
 from vidsg_shared.media.limits import MediaLimits
-from vidsg_shared.media.source import Render, Ticks, VideoInfo
+from vidsg_shared.media.source import Render, VideoInfo
 
 register_heif_opener()
 
@@ -31,7 +31,7 @@ class PictureSource:
         ):
             width, height = height, width  # Pillow has already turned a TIFF's size.
         is_still = not (image.format in _ANIMATED_FORMATS and getattr(image, "is_animated", False))
-        self.info = VideoInfo(0.0 if is_still else None, width, height, is_still)
+        self.info = VideoInfo(0.0 if is_still else None, width, height, is_still=is_still)
         self.duration_s, self.partial = 0.0, False
 
     @classmethod
@@ -46,7 +46,7 @@ class PictureSource:
         except _DAMAGE as error:
             raise _damaged(name, error) from error
 
-    def pictures(self, ticks: Ticks) -> Iterator[tuple[float, Render]]:
+    def pictures(self) -> Iterator[tuple[float, Render]]:
         try:
             if self.info.is_still:
                 yield 0.0, self._render_still
@@ -59,6 +59,9 @@ class PictureSource:
             if not self.duration_s:
                 raise _damaged(self._name, error) from error
             self.partial = True
+
+    def close(self) -> None:
+        """Pillow holds nothing but memory, and its own `close` would close the file."""
 
     def _render_still(self, size: tuple[int, int]) -> np.ndarray:
         scale = max(size) / max(self._image.size)

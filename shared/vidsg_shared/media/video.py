@@ -1,45 +1,147 @@
 """Video files, through FFmpeg."""
 
+import math
 from collections.abc import Iterator
+from contextlib import closing, suppress
 from functools import partial
+from itertools import chain
 from typing import BinaryIO
 
 import av
+from av.format import Flags as FormatFlags
+from joblib import cpu_count
 
 from vidsg_shared.errors import UnreadableMedia
 from vidsg_shared.media.container import open_container, picture_stream
 from vidsg_shared.media.display import Display
 from vidsg_shared.media.limits import MediaLimits
+from vidsg_shared.media.skipping import decode_wanted
 from vidsg_shared.media.source import Render, Ticks, VideoInfo
+from vidsg_shared.media.truncation import is_cut_short
+
+_INDEXED_FORMATS = ("mov", "matroska", "avi")
+_FORMATS_WITH_DECODING_TIMES_ONLY = ("avi", "asf")
+_SPLICE_S = 10  # in a broadcast stream, a longer jump of the clock is a join between two recordings
+_LONGEST_LAST_FRAME_S = 3600
+_LEAST_BYTES_PER_S = 100
+_SLACK_S = 1
+# Decoding shares the cores with the networks, and needs all of them only at twice this size.
+_PIXELS_FOR_HALF_THE_CORES = 1920 * 1088
+_MOST_THREADS = 8
 
 
 class VideoSource:
-    def __init__(self, file: BinaryIO, name: str, limits: MediaLimits) -> None:
-        self._file, self._name = file, name
-        with open_container(file, name) as container:
-            stream = picture_stream(container, name)
-            try:
-                first = next(container.decode(stream))
-            except (av.FFmpegError, StopIteration) as error:
-                raise UnreadableMedia(f"{name} has no frame that can be decoded.") from error
-            self._display = Display(first, stream.sample_aspect_ratio)
-            duration_s = container.duration / av.time_base if container.duration else None
-            self.info = VideoInfo(duration_s, self._display.width, self._display.height, False)
+    def __init__(self, file: BinaryIO, name: str, limits: MediaLimits, ticks: Ticks) -> None:
+        self._file, self._name, self._limits, self._ticks = file, name, limits, ticks
+        self._container = open_container(file, name)
+        self._format = self._container.format.name.split(",")[0]
+        self._stream = stream = picture_stream(self._container, name)
+        codec = stream.codec_context
+        limits.check_size(name, codec.width, codec.height)
+        codec.options["max_pixels"] = str(min(limits.max_pixels, 2**31 - 1))
+        codec.thread_type, codec.thread_count = "AUTO", _thread_count(codec.width * codec.height)
+        self._unit_s = float(stream.time_base or 0)
+        self._fps = float(stream.guessed_rate or 25)
+        self._has_display_times = not (
+            self._format in _FORMATS_WITH_DECODING_TIMES_ONLY and codec.has_b_frames
+        )
+        self._may_skip = False
+        self._last_packet_s, self._last_position = -math.inf, 0
         self.duration_s, self.partial = 0.0, False
 
-    def pictures(self, ticks: Ticks) -> Iterator[tuple[float, Render]]:
-        with open_container(self._file, self._name) as container:
-            stream = picture_stream(container, self._name)
-            stream.codec_context.thread_count = 1
-            step_s = 1 / float(stream.guessed_rate or 25)
-            origin_s = None
-            try:
-                for index, frame in enumerate(container.decode(stream)):
-                    time_s = (
-                        index * step_s if container.format.name == "avi" or frame.pts is None else frame.time
-                    )
-                    origin_s = time_s if origin_s is None else origin_s
-                    self.duration_s = time_s - origin_s + step_s
-                    yield time_s - origin_s, partial(self._display.render, frame)
-            except av.FFmpegError:
-                self.partial = True
+        self._frames = decode_wanted(codec, self._packets(), self._is_wanted)
+        if (first := next(self._frames, None)) is None:
+            raise UnreadableMedia(f"{name} is cut short or damaged: not one frame can be decoded.")
+        self._first, self._origin_s = first, self._clock_s(first) or 0.0
+        # The two fields of an interlaced frame may be two packets, of which neither can be skipped.
+        self._may_skip = self._has_display_times and first.pts is not None and not first.interlaced_frame
+        self._display = Display(first, stream.sample_aspect_ratio)
+        limits.check_size(name, self._display.width, self._display.height)
+        self.info = VideoInfo(
+            self._claimed_duration_s(), self._display.width, self._display.height, self._fps
+        )
+
+    def pictures(self) -> Iterator[tuple[float, Render]]:
+        with closing(self):
+            self._seek()
+            time_s = 0.0
+            for frame in chain([self._first], self._frames):
+                clock_s = self._clock_s(frame)
+                time_s = self.duration_s if clock_s is None else max(time_s, clock_s - self._origin_s)
+                length_s = frame.duration * self._unit_s
+                self.duration_s = time_s + (
+                    length_s if 0 < length_s < _LONGEST_LAST_FRAME_S else 1 / self._fps
+                )
+                yield time_s, partial(self._display.render, frame)
+            self.partial = self.partial or self._stopped_early() or is_cut_short(self._file)
+
+    def close(self) -> None:
+        self._frames.close()
+        self._container.close()
+
+    def _seek(self) -> None:
+        target_s = self._ticks.start_s - _SLACK_S  # an index may list decoding times, which run early
+        if target_s > _SLACK_S and self._may_skip and self._format in _INDEXED_FORMATS:
+            with suppress(av.FFmpegError, OverflowError):
+                self._container.seek(int((self._origin_s + target_s) / self._unit_s), stream=self._stream)
+                self._frames = decode_wanted(self._stream.codec_context, self._packets(), self._is_wanted)
+
+    def _clock_s(self, frame: av.VideoFrame) -> float | None:
+        timestamp = frame.pts if self._has_display_times else frame.dts
+        return None if timestamp is None else timestamp * self._unit_s
+
+    def _is_wanted(self, pts: int, next_pts: int) -> bool:
+        if not self._may_skip:
+            return True
+        before, after = (self._ticks.count_before(t * self._unit_s - self._origin_s) for t in (pts, next_pts))
+        return after > before
+
+    def _packets(self) -> Iterator[av.Packet]:
+        """The stream's packets on one unbroken clock."""
+        may_jump = self._container.format.flags & FormatFlags.ts_discont.value
+        offset, expected_dts = 0, None
+        try:
+            for packet in self._container.demux():
+                if not packet.size:
+                    continue
+                self.partial = packet.is_corrupt  # which lasts only if it is the last packet
+                self._last_position = max(self._last_position, (packet.pos or 0) + packet.size)
+                if packet.stream_index != self._stream.index:
+                    continue
+                if may_jump and packet.dts is not None:
+                    jump = 0 if expected_dts is None else packet.dts + offset - expected_dts
+                    offset -= 0 if -_SLACK_S / 2 < jump * self._unit_s < _SPLICE_S else jump
+                    expected_dts = packet.dts + offset + (packet.duration or 0)
+                if packet.pts is not None:
+                    packet.pts += offset
+                    if not packet.is_discard:
+                        self._last_packet_s = max(self._last_packet_s, packet.pts * self._unit_s)
+                yield packet
+        except av.FFmpegError:
+            self.partial = True
+
+    def _stopped_early(self) -> bool:
+        """Whether the file's end is unreadable, as in a download that reserved its space and then broke off."""
+        undecoded_s = self._last_packet_s - self._origin_s - self.duration_s
+        missing_s = (self.info.duration_s or 0) - self.duration_s
+        has_unread_end = self._last_position < 0.95 * (self._container.size or 0)
+        return undecoded_s > _SLACK_S / 2 or (missing_s > _SLACK_S / 2 and has_unread_end)
+
+    def _claimed_duration_s(self) -> float | None:
+        """The header's duration, or a measured one where the header's is over the limit or absurd."""
+        claimed_s = (self._stream.duration or 0) * self._unit_s or (
+            self._container.duration or 0
+        ) / av.time_base
+        if claimed_s <= min(self._limits.max_duration_s, (self._container.size or 0) / _LEAST_BYTES_PER_S):
+            return round(claimed_s, 3) if claimed_s > 0 else None
+        measured_s = 0.0
+        with open_container(self._file, self._name) as container, suppress(av.FFmpegError):
+            for packet in container.demux(container.streams[self._stream.index]):
+                measured_s = max(measured_s, (packet.pts or packet.dts or 0) * self._unit_s - self._origin_s)
+                self._limits.check_duration(self._name, measured_s)
+        return measured_s + 1 / self._fps
+
+
+def _thread_count(pixels: int) -> int:
+    cores = cpu_count()
+    return max(1, min(math.ceil(cores / 2 * pixels / _PIXELS_FOR_HALF_THE_CORES), cores, _MOST_THREADS))
