@@ -49,12 +49,28 @@ def write_walk(path, name="person", *, duration_s=2.0, fps=10, size=(320, 240), 
     return write_video(path, frames, fps=fps, **encoding)
 
 
-def write_video(path, frames, *, fps=10, codec="libx264", pix_fmt="yuv420p", times_s=None, options=None):
-    """Encode uint8 [H, W, 3] frames, at `times_s` if given, in the container that the path's suffix names."""
+def write_video(
+    path,
+    frames,
+    *,
+    fps=10,
+    codec="libx264",
+    pix_fmt="yuv420p",
+    times_s=None,
+    options=None,
+    muxer=None,
+    prepare=None,
+):
+    """Encode uint8 [H, W, 3] frames, at `times_s` if given, in the container that the path's suffix names.
+
+    `options` go to the encoder and `muxer` to the container; `prepare` may change the stream first.
+    """
     time_base = Fraction(1, 1000) if times_s else 1 / Fraction(fps)
-    with av.open(str(path), "w") as container:
+    with av.open(str(path), "w", container_options=muxer) as container:
         stream = container.add_stream(codec, Fraction(fps), options, pix_fmt=pix_fmt, time_base=time_base)
         stream.codec_context.thread_count = 1
+        if prepare:
+            prepare(stream)
         for index, pixels in enumerate(frames):
             if index == 0:
                 stream.height, stream.width = pixels.shape[:2]

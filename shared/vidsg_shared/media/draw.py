@@ -1,8 +1,7 @@
 """Scene graphs drawn on their video or picture."""
 
 import math
-from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
+from collections.abc import Iterable
 from typing import BinaryIO
 
 import numpy as np
@@ -12,7 +11,8 @@ from vidsg_shared.media.decode import FrameSampler, probe
 from vidsg_shared.media.encode import write_mp4
 from vidsg_shared.media.overlay import INK, PAPER, Overlay, label_image
 from vidsg_shared.media.preview import frame_at
-from vidsg_shared.media.source import ROUNDING_S, VideoInfo
+from vidsg_shared.media.source import VideoInfo
+from vidsg_shared.media.timeline import GraphTimeline
 from vidsg_shared.schemas.graphs import FrameGraph
 from vidsg_shared.schemas.training import DEFAULT_FPS
 
@@ -55,7 +55,7 @@ def draw_mp4(
     """The video with its sound, and boxes that glide between the graphs, which were sampled at `fps`."""
     info = probe(file, name)
     size = _drawn_size(info)
-    overlay, graphs = Overlay(size), _GraphTimeline(frames, 1 / fps)
+    overlay, graphs = Overlay(size), GraphTimeline(frames, fps)
     sampler = FrameSampler(file, name, fps=info.playback_fps, max_side_px=max(size))
     pictures = (np.asarray(overlay.paint(pixels, graphs.at(time_s))) for time_s, pixels in sampler)
     write_mp4(pictures, output, file, name, info)
@@ -63,36 +63,6 @@ def draw_mp4(
 
 def _drawn_size(info: VideoInfo) -> tuple[int, int]:
     return info.scaled(min(max(info.width, info.height, _SMALLEST_SIDE_PX), _LARGEST_SIDE_PX))
-
-
-class _GraphTimeline:
-    """The graph to show at each time, asked for in increasing order."""
-
-    def __init__(self, frames: Iterable[FrameGraph], step_s: float) -> None:
-        self._pairs: Iterator[tuple[FrameGraph | None, FrameGraph | None]] = pairwise(
-            chain([None], frames, [None])
-        )
-        self._before, self._after = next(self._pairs)
-        self._step_s = step_s
-
-    def at(self, time_s: float) -> FrameGraph | None:
-        while self._after and self._after.time_s <= time_s + ROUNDING_S:
-            self._before, self._after = next(self._pairs)
-        before, after = self._before, self._after
-        if before and after and after.time_s - before.time_s < 1.5 * self._step_s:
-            return _blend(before, after, max(0, time_s - before.time_s) / (after.time_s - before.time_s))
-        return before if before and time_s < before.time_s + self._step_s else None
-
-
-def _blend(before: FrameGraph, after: FrameGraph, share: float) -> FrameGraph:
-    """The nearer graph, with the boxes that both have moved part of the way."""
-    near, far = (before, after) if share < 0.5 else (after, before)
-    weight, far_boxes = min(share, 1 - share), {thing.id: thing.box for thing in far.objects}
-    objects = []
-    for thing in near.objects:
-        box = (1 - weight) * np.array(thing.box) + weight * np.array(far_boxes.get(thing.id, thing.box))
-        objects.append(thing.model_copy(update={"box": tuple(box)}))
-    return near.model_copy(update={"objects": objects})
 
 
 def _telling_frames(frames: Iterable[FrameGraph]) -> list[FrameGraph]:

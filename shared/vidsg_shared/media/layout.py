@@ -5,17 +5,19 @@ from itertools import product
 
 import numpy as np
 
+from vidsg_shared.boxes import area, centres, intersection, sizes
+
 Rect = np.ndarray  # x1, y1, x2, y2 in pixels
 
 _BENDS = (0.8, 2, 3.5, 5.5, 8, 11)  # of an arrow from the straight line, in label heights
 _LABEL_STOPS = (0.5, 0.35, 0.65)  # along an arrow
 _STEPS = np.linspace(0, 1, 41)[:, None]
 # Costs, in units of one label wholly covered by another.
-_OBJECT_COST, _LINE_COST, _RANK_COST, _MOVE_COST = 0.5, 0.04, 0.002, 0.12
+_OBJECT_COST, _LINE_COST, _RANK_COST, _MOVE_COST = 1.2, 0.04, 0.002, 0.12
 
 
 class Layout:
-    """Places things one by one, each where it costs least. Across frames, a choice sticks unless it is bad."""
+    """Places things one by one, each where it costs least. A choice sticks from frame to frame."""
 
     def __init__(self, size: tuple[int, int], label_height_px: float) -> None:
         self._size, self._label_height_px = np.array(size, float), label_height_px
@@ -60,7 +62,7 @@ class Layout:
         choice = self._choose(key, rects, costs + 4 * _RANK_COST * np.arange(len(rects)))
         curve = _stop_short(
             curves[choice // len(stops)],
-            min(source, target, key=lambda box: float(_area(box))),
+            min(source, target, key=lambda box: float(area(box))),
             rects[choice],
         )
         self._line_points = np.concatenate([self._line_points, curve, np.repeat(curve[-2:], 4, axis=0)])
@@ -71,9 +73,9 @@ class Layout:
         return np.hstack([corners, corners + size])
 
     def _choose(self, key: Hashable, rects: np.ndarray, costs: np.ndarray) -> int:
-        covered = _shared_area(rects, self._labels) / _area(rects)[:, None]
+        covered = intersection(rects[:, None], self._labels) / area(rects)[:, None]
         costs = costs + (2 * covered + 0.5 * (covered > 0)).sum(-1)
-        costs += _OBJECT_COST * (_shared_area(rects, self._boxes) / (_area(self._boxes) + 1)).sum(-1)
+        costs += _OBJECT_COST * (intersection(rects[:, None], self._boxes) / (area(self._boxes) + 1)).sum(-1)
         costs += _LINE_COST * _inside(self._line_points, rects).sum(-1)
         if key in self._earlier_choices:
             costs[self._earlier_choices[key]] -= _MOVE_COST
@@ -83,14 +85,12 @@ class Layout:
 
 
 def _anchor(box: Rect, other: Rect, margin_px: float) -> np.ndarray:
-    """Where an arrow touches a box: its centre, or for a large box a point in it that is clear of the other."""
-    centre, other_centre = (box[:2] + box[2:]) / 2, (other[:2] + other[2:]) / 2
-    if _area(box) <= _area(other):
+    """Where an arrow touches a box: its centre or, in the larger box, a point clear of the other."""
+    centre, other_centre = centres(box), centres(other)
+    if area(box) <= area(other):
         return centre
-    reach = (box[2:] - box[:2]) / 4
-    shortfall = (
-        np.linalg.norm(other[2:] - other[:2]) / 2 + 3 * margin_px - np.linalg.norm(centre - other_centre)
-    )
+    reach = sizes(box) / 4
+    shortfall = np.linalg.norm(sizes(other)) / 2 + 3 * margin_px - np.linalg.norm(centre - other_centre)
     return centre + np.clip(max(0, shortfall) * _direction(centre - other_centre), -reach, reach)
 
 
@@ -106,16 +106,6 @@ def _stop_short(curve: np.ndarray, box: Rect, label: Rect) -> np.ndarray:
 def _direction(vector: np.ndarray) -> np.ndarray:
     length = np.linalg.norm(vector)
     return vector / length if length else np.array([0.0, 1.0])
-
-
-def _area(rects: np.ndarray) -> np.ndarray:
-    return np.maximum(0, rects[..., 2:] - rects[..., :2]).prod(-1)
-
-
-def _shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """[A, 4], [B, 4] -> [A, B]"""
-    corners = np.maximum(first[:, None, :2], second[:, :2]), np.minimum(first[:, None, 2:], second[:, 2:])
-    return _area(np.concatenate(corners, -1))
 
 
 def _inside(points: np.ndarray, rects: np.ndarray) -> np.ndarray:

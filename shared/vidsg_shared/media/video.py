@@ -24,6 +24,7 @@ _FORMATS_WITH_DECODING_TIMES_ONLY = ("avi", "asf")
 _SPLICE_S = 10  # in a broadcast stream, a longer jump of the clock is a join between two recordings
 _LONGEST_LAST_FRAME_S = 3600
 _LEAST_BYTES_PER_S = 100
+_HIGHEST_FPS = 480
 _SLACK_S = 1
 # Decoding shares the cores with the networks, and needs all of them only at twice this size.
 _PIXELS_FOR_HALF_THE_CORES = 1920 * 1088
@@ -41,7 +42,8 @@ class VideoSource:
         codec.options["max_pixels"] = str(min(limits.max_pixels, 2**31 - 1))
         codec.thread_type, codec.thread_count = "AUTO", _thread_count(codec.width * codec.height)
         self._unit_s = float(stream.time_base or 0)
-        self._fps = float(stream.guessed_rate or 25)
+        rates = stream.average_rate, stream.guessed_rate  # either may be the clock's rate instead
+        self._fps = float(next((rate for rate in rates if rate and rate <= _HIGHEST_FPS), 25))
         self._has_display_times = not (
             self._format in _FORMATS_WITH_DECODING_TIMES_ONLY and codec.has_b_frames
         )
@@ -121,7 +123,7 @@ class VideoSource:
             self.partial = True
 
     def _stopped_early(self) -> bool:
-        """Whether the file's end is unreadable, as in a download that reserved its space and then broke off."""
+        """Whether the end is unreadable, as in a download that reserved its space and broke off."""
         undecoded_s = self._last_packet_s - self._origin_s - self.duration_s
         missing_s = (self.info.duration_s or 0) - self.duration_s
         has_unread_end = self._last_position < 0.95 * (self._container.size or 0)

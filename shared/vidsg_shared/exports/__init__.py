@@ -1,0 +1,1 @@
+"""Results and pseudo-labels in the formats of other tools."""
