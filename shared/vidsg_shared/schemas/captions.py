@@ -29,6 +29,12 @@ class Sentence(BaseModel):
 
 class ParsedCaption(BaseModel):
     sentences: list[Sentence] = Field(description="In the order in which they happen.")
+    problem: str | None = Field(None, description="Why the caption could not be read, and what to do about it.")
+
+
+class ParsedCaptions(BaseModel):
+    captions: list[ParsedCaption]
+    counts: dict[str, int] = Field(description="Sentences, triplets, unreadable captions, LLM tokens and so on.")
 
 
 class PlacedSentence(Sentence):

@@ -11,6 +11,8 @@ _TABLE = read_table(__package__, "predicates.toml")
 _SYNONYMS = synonym_lists(_TABLE["synonyms"])
 _BROADER = phrase_lists({narrower: plain for plain, narrower in _TABLE["broader"].items()})
 _RULES = [tuple(phrases(part) for part in rule) for rule in _TABLE["implied"]["rules"]]
+_LOCATING = frozenset(phrases(_TABLE["locating"]))
+_CONVERSE = phrase_lists(_TABLE["converse"])
 
 EQUIPMENT = phrase_lists(_TABLE["equipment"])
 ROLES = phrase_lists(_TABLE["roles"])
@@ -65,3 +67,16 @@ def implied_by(predicate: str, thing: str) -> tuple[str, ...]:
             if not set(causes).isdisjoint(names_for(known)) and (kinds == ["*"] or is_a(thing, *kinds)):
                 found.extend(effect for effect in effects if effect not in found)
     return tuple(found[1:])
+
+
+def place_of(predicate: str) -> str:
+    """The preposition in "standing behind"; any other predicate is left as it is."""
+    verb, _, preposition = predicate.partition(" ")
+    return preposition if preposition and verb in _LOCATING else predicate
+
+
+def converse_of(place: str, thing: str) -> str | None:
+    """Where the thing is, seen from a person who is at that place: a person on a bed has the bed beneath."""
+    if place in ("in front of", "at") and is_a(thing, "faced"):
+        return "in front of"
+    return next((_CONVERSE[name][0] for name in names_for(place) if name in _CONVERSE), None)

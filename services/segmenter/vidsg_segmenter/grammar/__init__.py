@@ -1,0 +1,1 @@
+"""The built-in English parser: tokens -> tags -> phrases -> clauses -> references -> order -> triplets."""

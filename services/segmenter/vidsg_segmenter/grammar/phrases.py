@@ -1,0 +1,163 @@
+"""Tagged words into noun phrases and verb groups."""
+
+from collections.abc import Set
+from dataclasses import dataclass, field
+
+from vidsg_segmenter.grammar.lexicon import NOUNS, VERBS, VerbForm, is_proper_name
+from vidsg_segmenter.grammar.tokens import Token
+from vidsg_shared.vocabulary.english.nouns import KNOWN_NOUNS, PERSON, is_a, is_animate
+
+_IN_NOUN_PHRASE = ("determiner", "possessive", "number", "adjective", "noun")
+_IN_VERB_GROUP = ("auxiliary", "negation", "infinitive", "adverb", "verb")
+_ABOUT_TO = ("about", "ready", "able")
+
+
+@dataclass(eq=False, slots=True)
+class Phrase:
+    """Tokens `start` up to `end`. On its own it is one word, such as a preposition or a comma."""
+
+    tag: str
+    word: str
+    start: int
+    end: int
+
+
+@dataclass(eq=False, slots=True)
+class Noun(Phrase):
+    """`word` is the singular name of the thing, or the pronoun."""
+
+    plural: bool = False
+    absent: bool = False  # "no hat"
+    content: str | None = None  # the coffee in "a cup of coffee"
+    referents: list["Noun"] = field(default_factory=list)
+
+    @property
+    def meant(self) -> list["Noun"]:
+        return self.referents if self.tag == "pronoun" else [self]
+
+
+@dataclass(eq=False, slots=True)
+class Verb(Phrase):
+    """`word` is the plain form of the verb that carries the meaning: "eat" in "does not start to eat"."""
+
+    form: VerbForm = "base"
+    finite: bool = False
+    infinitive: bool = False
+    passive: bool = False
+    negated: bool = False
+
+
+def find_phrases(tokens: list[Token], names: Set[str]) -> list[Phrase]:
+    phrases: list[Phrase] = []
+    start = 0
+    while start < len(tokens):
+        token = tokens[start]
+        phrase: Phrase
+        if token.tag == "pronoun":
+            phrase = Noun("pronoun", token.word, start, start + 1)
+        elif token.tag in _IN_NOUN_PHRASE:
+            phrase = _noun_phrase(tokens, start, names)
+        elif token.tag in _IN_VERB_GROUP and token.tag != "adverb":
+            phrase = _verb_group(tokens, start)
+        else:
+            phrase = Phrase(token.tag, token.word, start, start + 1)
+        start = phrase.end
+        if isinstance(phrase, Noun) and len(phrases) > 1 and phrases[-1].word == "of" and isinstance(phrases[-2], Noun):
+            whole = phrases[-2]
+            del phrases[-2:]
+            opens_caption = all(earlier.word in ("this", "be", "there", "here") for earlier in phrases[:4])
+            phrase = _join_of(whole, phrase, opens_caption)
+        phrases.append(phrase)
+    return phrases
+
+
+def _noun_phrase(tokens: list[Token], start: int, names: Set[str]) -> Phrase:
+    end = start + 1
+    while end < len(tokens) and _continues_noun_phrase(tokens, end):
+        end += 1
+    words = tokens[start:end]
+    heads = [index for index, token in enumerate(words) if token.tag == "noun"]
+    if not heads:
+        last = words[-1]
+        if last.tag != "adjective":
+            return Noun("noun", "one", start, end)
+        if len(words) == 1 or not last.entry.noun:
+            return Phrase("adjective", last.word, start, end)
+        heads = [len(words) - 1]
+    head = words[heads[-1]]
+    name = head.entry.noun or head.word
+    if heads[-1] - 1 in heads and name not in KNOWN_NOUNS and name not in names:
+        modifier = words[heads[-1] - 1]
+        if is_a(modifier.word, PERSON) and len(name) == 1:  # "person B"
+            name = PERSON
+        elif not is_a(modifier.word, "place") and " " not in modifier.word:  # "pallet jack"
+            name = f"{modifier.word} {name}"
+    if words[0].tag == "noun" and head.text.istitle() and name not in names and is_proper_name(head.word):
+        name = PERSON
+    return Noun("noun", name, start, end, plural=head.entry.plural, absent=words[0].word == "no")
+
+
+def _continues_noun_phrase(tokens: list[Token], index: int) -> bool:
+    previous, token = tokens[index - 1], tokens[index]
+    following = tokens[index + 1].tag if index + 1 < len(tokens) else "stop"
+    if token.word == "'s":
+        return token.tag == "possessive"
+    if previous.tag == "noun":
+        return token.tag == "noun" or (token.tag == "adjective" and following == "noun")
+    if token.tag in ("comma", "conjunction"):  # "a red and white bus"
+        return previous.tag == "adjective" and following in ("adjective", "noun")
+    if token.tag in ("determiner", "possessive"):
+        return previous.word in ("all", "both")
+    return token.tag in _IN_NOUN_PHRASE or (token.tag == "adverb" and following == "adjective")
+
+
+def _join_of(first: Noun, second: Noun, opens_caption: bool) -> Noun:
+    """The one thing that "first of second" names."""
+    head = first.word.rpartition(" ")[2]
+    if opens_caption and head in NOUNS["framing"]:
+        return second
+    if head in NOUNS["partitive"] or first.tag == "pronoun":
+        second.start = first.start if second.tag == "noun" else second.start
+        return second
+    first.end, first.content = second.end, second.word
+    if first.word in ("glass", "glasses") and not is_animate(second.word):
+        first.word = "wine glass" if second.word == "wine" else "glass"
+    return first
+
+
+def _verb_group(tokens: list[Token], start: int) -> Phrase:
+    group = Verb("verb", "", start, start, infinitive=tokens[start].tag == "infinitive")
+    after_be = False
+    for index in range(start, len(tokens)):
+        token = tokens[index]
+        if token.word in _ABOUT_TO or token.tag == "adverb" or token.word == "then":
+            continue
+        if token.tag not in _IN_VERB_GROUP or (group.word and not _introduces(group, token)):
+            break
+        group.end = index + 1
+        if token.tag == "negation":
+            group.negated = True
+        elif token.tag == "auxiliary":
+            group.finite |= not group.infinitive and token.word not in ("being", "having")
+            after_be = token.entry.verb is None and token.word not in ("can", "will", "could", "would")
+            group.word = ""
+        elif token.tag == "verb":
+            group.negated |= group.word in VERBS["denying"]
+            is_first = index == start or (not group.word and tokens[start].tag == "negation")
+            group.finite |= is_first and token.entry.form != "ing"
+            group.passive = (after_be or group.word == "get") and _may_be_participle(token)
+            group.word, group.form, after_be = token.entry.verb or token.word, token.entry.form or "base", False
+    if group.word or after_be:
+        group.word = group.word or "be"
+        return group
+    return Phrase("adverb", tokens[start].word, start, max(group.end, start + 1))
+
+
+def _introduces(group: Verb, token: Token) -> bool:
+    if group.word not in VERBS["introducing"] and group.word not in VERBS["denying"]:
+        return False
+    return token.tag in ("infinitive", "verb") or token.word == "be"
+
+
+def _may_be_participle(token: Token) -> bool:
+    return token.entry.form == "past" or token.word in ("put", "cut", "set", "hit", "read", "shut")

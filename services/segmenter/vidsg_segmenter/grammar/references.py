@@ -1,0 +1,119 @@
+"""Fills in what a clause leaves to its neighbours: its subject, its object, and what its pronouns mean."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from vidsg_segmenter.grammar.clauses import Clause
+from vidsg_segmenter.grammar.lexicon import PREFERRED_OBJECTS, VERBS
+from vidsg_segmenter.grammar.phrases import Noun
+from vidsg_shared.vocabulary.english.nouns import PERSON, is_a, is_animate
+
+_THING_PRONOUNS = ("it", "them", "this", "that", "some")
+_INDEFINITE = ("something", "anything", "nothing", "everything", "no one", "nobody")
+_GENDERED = ("he", "she", "him", "her")
+_REMEMBERED_CLAUSES = 8
+
+
+def anyone() -> Noun:
+    """A person whom the text does not name."""
+    return Noun("noun", PERSON, 0, 0)
+
+
+def fill_subjects(clauses: list[Clause]) -> None:
+    """A clause with no subject takes its main clause's; an order, such as "Cut the onion", is a person's."""
+    subjects = [anyone()]
+    for index, clause in enumerate(clauses):
+        if not clause.subjects and clause.verb:
+            ahead = clauses[index + 1 : index + _REMEMBERED_CLAUSES] if clause.fronted else []
+            main = next((later for later in ahead if later.has_own_subject or later.link == "start"), None)
+            is_main = main and main.has_own_subject and main.link == "and"
+            clause.subjects = main.subjects if main and is_main else subjects
+        is_aside = clause.link == "describes" or (clause.verb and clause.verb.passive and not _acts(clause))
+        if clause.subjects and not is_aside and (clause.verb or _acts(clause)):
+            subjects = clause.subjects
+
+
+def share_objects(clauses: list[Clause]) -> None:
+    """ "Opens and closes the door" opens the door too."""
+    for clause, following in reversed(list(pairwise(clauses))):
+        if not (clause.verb and following.verb) or following.has_own_subject or following.link != "and":
+            continue
+        is_bare = not clause.objects and not clause.attachments and clause.verb.form == following.verb.form
+        if is_bare and clause.verb.word in VERBS["transitive"]:
+            clause.objects = following.objects
+
+
+def resolve_pronouns(clauses: list[Clause], *, coreference: bool) -> None:
+    """Without coreference, only a pronoun that can mean nothing but a person is understood."""
+    for index, clause in enumerate(clauses):
+        earlier = clauses[max(0, index - _REMEMBERED_CLAUSES) : index] if coreference else []
+        for noun in clause.subjects:
+            if noun.tag == "pronoun" and not noun.referents:
+                noun.referents = _subject_referents(noun, clause, earlier)
+        for noun in clause.recipients + clause.objects:
+            if noun.tag == "pronoun":
+                noun.referents = _object_referents(noun, clause, earlier, preposition=None)
+        for attachment in clause.attachments:
+            for noun in attachment.nouns:
+                if noun.tag == "pronoun":
+                    noun.referents = _object_referents(noun, clause, earlier, attachment.preposition)
+
+
+def _acts(clause: Clause) -> bool:
+    return any(noun.tag == "pronoun" or is_animate(noun.word) for noun in clause.subjects)
+
+
+def _meant(nouns: list[Noun]) -> list[Noun]:
+    return [referent for noun in nouns for referent in noun.meant]
+
+
+def _subject_referents(pronoun: Noun, clause: Clause, earlier: list[Clause]) -> list[Noun]:
+    if pronoun.word in _INDEFINITE or pronoun.word in ("this", "that"):
+        return []
+    actors = [_meant(one.subjects) for one in reversed(earlier) if one.subjects]
+    if pronoun.word == "it":
+        verb = clause.verb
+        is_deed = verb is not None and not verb.passive and verb.word != "be"
+        things = [group for group in actors if group and not is_a(group[0].word, PERSON)]
+        return things[0] if things and is_deed else _object_referents(pronoun, clause, earlier, None)
+    if pronoun.word in (*_GENDERED, "they"):
+        living = [group for group in actors if group and is_animate(group[0].word)]
+        people = [group for group in living if is_a(group[0].word, PERSON)]
+        if len({group[0].word for group in people}) <= 1 and (people or living):
+            return (people or living)[0]
+    return [anyone()]
+
+
+def _object_referents(pronoun: Noun, clause: Clause, earlier: list[Clause], preposition: str | None) -> list[Noun]:
+    word = pronoun.word
+    if word in _INDEFINITE or word.endswith(("self", "selves")):
+        return []
+    if word in ("each other", "one another"):
+        return _meant(clause.subjects)[-1:]
+    if word not in (*_THING_PRONOUNS, "one", "another"):
+        # "With a lamp behind him" points back at the subject, whichever person that is.
+        return [anyone()]
+    own = _meant(clause.subjects + (clause.objects if preposition else []))
+    taken = {noun.word for noun in own}
+    groups = [group for group in _mentions(clause, earlier, pronoun) if taken.isdisjoint(noun.word for noun in group)]
+    things = [group for group in groups if not any(is_a(noun.word, PERSON, "abstract", "place", "body") for noun in group)]
+    wants_many = word == "them"
+    if wants_many:
+        fitting = [group for group in things if len(group) > 1 or group[0].plural]
+    else:
+        fitting = [group[-1:] for group in things if not group[-1].plural or word != "it"]
+    verb = clause.verb.word if clause.verb else ""
+    kinds = PREFERRED_OBJECTS.get(verb, [])
+    if preposition and clause.objects:  # "puts the cup on it"
+        kinds = ["furniture", "container", "dish", "appliance"] if verb in VERBS["placing"] else []
+    suited = [group for group in fitting[:3] if is_a(group[0].word, *kinds)]
+    return next(iter(suited or fitting or things), [anyone()] if wants_many and earlier else [])
+
+
+def _mentions(clause: Clause, earlier: list[Clause], pronoun: Noun) -> Iterator[list[Noun]]:
+    """What was named before the pronoun, the most prominent first."""
+    for one in [clause, *reversed(earlier)]:
+        groups = [one.objects, *(attachment.nouns for attachment in one.attachments), one.subjects]
+        for group in groups:
+            if meant := _meant([noun for noun in group if noun.start < pronoun.start]):
+                yield meant

@@ -1,0 +1,70 @@
+"""Text into words, with typos mended and fixed phrases joined."""
+
+import re
+from collections.abc import Set
+from dataclasses import dataclass
+
+from vidsg_segmenter.grammar.lexicon import CLOSED, COMPOUNDS, Entry, is_proper_name, look_up, respell
+from vidsg_shared.vocabulary.english.nouns import singular
+
+_TOKEN = re.compile(r"\d+(?:[.,:]\d+)+|\w+?(?=n't\b)|n't\b|(?<=\w)'(?:s|re|m|ll|ve|d)\b|\w+(?:-\w+)*|--|[.,;:!?()&–—-]", re.I)  # noqa: RUF001
+_TITLE = re.compile(r"\b(mr|mrs|ms|dr|st)\.", re.I)
+_TV = re.compile(r"\bt\.v\b", re.I)
+_BEFORE_NOT = {"ca": "can", "wo": "will"}
+_LONGEST_PHRASE = 4
+_PHRASE_STARTS = frozenset(phrase.split()[0] for phrase in (*CLOSED, *COMPOUNDS) if " " in phrase)
+
+
+@dataclass(slots=True)
+class Token:
+    text: str
+    word: str
+    entry: Entry
+    tag: str = ""
+
+
+def tokenize(text: str, names: Set[str] = frozenset()) -> list[Token]:
+    """`names` are a vocabulary's own nouns, which are never respelt or split."""
+    text = _TV.sub("TV", _TITLE.sub(r"\1", text.replace("’", "'")))  # noqa: RUF001
+    own_words = {word for name in names for word in name.split()}
+    texts: list[str] = []
+    for written in _TOKEN.findall(text.lower() if text.isupper() else text):
+        word = written.lower()
+        is_kept = singular(word) in own_words or (written.istitle() and is_proper_name(word))
+        mended = (word,) if is_kept else respell(word)
+        texts.extend([written] if mended == (word,) else mended)
+    words = [_BEFORE_NOT.get(written.lower(), written.lower()) for written in texts]
+
+    tokens, start = [], 0
+    while start < len(words):
+        may_join = words[start] in _PHRASE_STARTS or words[start] in own_words
+        end = start + (_phrase_length(words, start, names) if may_join else 1)
+        tokens.append(_token(" ".join(texts[start:end]), " ".join(words[start:end])))
+        start = end
+    return tokens
+
+
+def _phrase_length(words: list[str], start: int, names: Set[str]) -> int:
+    for length in range(min(_LONGEST_PHRASE, len(words) - start), 1, -1):
+        phrase = " ".join(words[start : start + length])
+        following = words[start + length] if start + length < len(words) else "."
+        if phrase.endswith((" that", " this")) and not _ends_link(following):
+            continue
+        if phrase in CLOSED or singular(phrase) in COMPOUNDS or singular(phrase) in names:
+            return length
+    return 1
+
+
+def _ends_link(following: str) -> bool:
+    """ "After that she sits" has the link "after that"; "after that person sits" does not."""
+    return following in CLOSED or look_up(following).usually_verb
+
+
+def _token(text: str, word: str) -> Token:
+    if word in CLOSED:
+        return Token(text, word, Entry(), CLOSED[word])
+    if word[0].isdigit():
+        return Token(text, word, Entry(), "number")
+    if " " in word:
+        return Token(text, word, Entry(noun=singular(word), plural=singular(word) != word), "noun")
+    return Token(text, word, look_up(word))

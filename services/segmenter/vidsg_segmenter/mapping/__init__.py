@@ -1,0 +1,1 @@
+"""From a caption's own words to the classes of a vocabulary."""

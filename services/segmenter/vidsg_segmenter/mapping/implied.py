@@ -1,0 +1,41 @@
+"""Relations that a sentence leaves to general knowledge."""
+
+from collections.abc import Iterator
+
+from vidsg_shared.schemas.captions import Triplet
+from vidsg_shared.vocabulary.english.nouns import PERSON, is_a, names_for
+from vidsg_shared.vocabulary.english.predicates import EQUIPMENT, ROLES, implied_by, place_of
+
+_OFF_DUTY = ("walking", "sitting", "lying", "carrying", "holding", "running", "waiting")
+_ALOFT = ("air", "midair", "mid-air", "jump")
+
+
+def implied_triplets(stated: list[Triplet]) -> list[Triplet]:
+    """`stated` may hold activities (no object) and bare subjects (no predicate either)."""
+    deeds = [one for one in stated if is_a(one.subject, PERSON) and not one.predicate.startswith("not ")]
+    found = list(_equipment(deeds))
+    for subject, predicate, thing in [one for one in deeds if one.object] + found:
+        found += [Triplet(subject, effect, thing) for effect in implied_by(predicate, thing)]
+    jumpers = {one.subject for one in deeds if one.predicate.startswith("jumping") or one.object in _ALOFT}
+    found += [
+        one._replace(predicate="jumping with")
+        for one in deeds + found
+        if one.subject in jumpers and one.predicate == "riding" and is_a(one.object, "board", "straddled")
+    ]
+    return found + [one._replace(predicate=place_of(one.predicate)) for one in deeds + found if one.object]
+
+
+def _equipment(deeds: list[Triplet]) -> Iterator[Triplet]:
+    """Skiing needs skis, unless the sentence itself says what is done with them."""
+    named = {name for one in deeds for name in names_for(one.object)}
+    off_duty = {one.subject for one in deeds if one.predicate.partition(" ")[0] in _OFF_DUTY}
+    for subject, predicate, thing in deeds:
+        roles = [activity for name in names_for(subject) for activity in ROLES.get(name, [])]
+        for activity in (f"{predicate} {thing}", predicate.partition(" ")[0], *roles):
+            if activity not in EQUIPMENT:
+                continue
+            use, equipment = EQUIPMENT[activity]
+            is_idle = activity in roles and subject in off_duty and use != "holding"
+            has_other_tool = any(one.predicate == f"{predicate} with" for one in deeds)
+            if equipment not in named and not is_idle and not has_other_tool:
+                yield Triplet(subject, use, equipment)

@@ -1,0 +1,92 @@
+"""Turns the triplets of a sentence into labels: a vocabulary's, or the caption's own words."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from vidsg_segmenter.mapping.classes import Classes
+from vidsg_segmenter.mapping.implied import implied_triplets
+from vidsg_shared.schemas.captions import Sentence, Triplet
+from vidsg_shared.vocabulary.english.nouns import PERSON, is_a
+from vidsg_shared.vocabulary.english.predicates import converse_of, place_of
+
+
+@dataclass
+class Matches:
+    """The labels of words that the word tables cannot place, from some other source."""
+
+    objects: dict[str, str] = field(default_factory=dict)
+    predicates: dict[str, str] = field(default_factory=dict)
+
+
+def with_own_words(sentence: Sentence) -> Sentence:
+    triplets = (
+        Triplet(_own_word(subject), predicate, _own_word(thing))
+        for subject, predicate, thing in _between_things(sentence.triplets)
+        if not predicate.startswith("not ")
+    )
+    return sentence.model_copy(update={"triplets": list(dict.fromkeys(triplets))})
+
+
+def _own_word(name: str) -> str:
+    return PERSON if is_a(name, PERSON) else name
+
+
+def _between_things(triplets: Iterable[Triplet], classes: Classes | None = None) -> list[Triplet]:
+    def is_thing(name: str) -> bool:
+        return bool(name) and (not is_a(name, "abstract") or (classes is not None and name in classes.objects))
+
+    return [one for one in triplets if is_thing(one.subject) and is_thing(one.object)]
+
+
+def unplaced_words(sentences: Iterable[Sentence], classes: Classes) -> tuple[list[str], list[str]]:
+    """The nouns and the predicates for which the word tables find no class."""
+    triplets = [one for sentence in sentences for one in _between_things(sentence.triplets, classes)]
+    names = {name for one in triplets for name in (one.subject, one.object)}
+    predicates = {one.predicate for one in triplets if not one.predicate.startswith("not ")}
+    return (
+        sorted(name for name in names if not classes.object_class(name)),
+        sorted(name for name in predicates if not classes.predicate_class(name) and not classes.predicate_class(place_of(name))),
+    )
+
+
+class Labeller:
+    def __init__(self, classes: Classes, matches: Matches, *, implied: bool) -> None:
+        self._classes, self._matches, self._implied = classes, matches, implied
+
+    def __call__(self, sentence: Sentence) -> Sentence:
+        stated = _between_things(sentence.triplets, self._classes)
+        implied = _between_things(implied_triplets(sentence.triplets)) if self._implied else []
+        labelled = {triplet: self._label(triplet) for triplet in stated + implied}
+        pairs = {(triplet.subject, triplet.object) for triplet, label in labelled.items() if label}
+        unmapped = [
+            word
+            for subject, predicate, thing in stated
+            if (subject, thing) not in pairs and not predicate.startswith("not ")
+            for word in [name for name in (subject, thing) if not self._object(name)] or [predicate]
+        ]
+        triplets = list(dict.fromkeys(filter(None, labelled.values())))
+        return sentence.model_copy(update={"triplets": triplets, "unmapped": list(dict.fromkeys(unmapped))})
+
+    def _object(self, name: str) -> str | None:
+        return self._classes.object_class(name) or self._matches.objects.get(name)
+
+    def _label(self, triplet: Triplet) -> Triplet | None:
+        classes = self._classes
+        subject, thing = self._object(triplet.subject), self._object(triplet.object)
+        if not subject or not thing:
+            return None
+        place = place_of(triplet.predicate)
+        predicate = (
+            classes.predicate_class(triplet.predicate)
+            or classes.predicate_class(place)
+            or self._matches.predicates.get(triplet.predicate)
+        )
+        is_from_person = is_a(triplet.subject, PERSON) and not is_a(triplet.object, PERSON)
+        if is_from_person and (predicate is None or predicate in classes.spatial):
+            converse = converse_of(place, triplet.object)
+            predicate = classes.predicate_class(converse) if converse else None
+            return Triplet(thing, predicate, subject) if predicate and predicate in classes.spatial else None
+        actors = classes.vocabulary.subjects
+        if predicate is None or (actors and subject not in actors and predicate not in classes.spatial):
+            return None
+        return Triplet(subject, predicate, thing)
