@@ -4,6 +4,7 @@ Timestamps say which packets are on screen at a tick before any is decoded. Of t
 frame refers to are skipped by the decoder, and those between a tick and the next key frame never reach it.
 """
 
+import re
 from bisect import bisect_right, insort
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -16,6 +17,7 @@ import av
 IsWanted = Callable[[int, int], bool]
 
 _LOOKAHEAD = 32  # packets: more than any encoder reorders
+_IDR_UNIT = 5
 _MOST_HELD = 600  # packets kept waiting for a key frame to make them needless
 
 
@@ -26,7 +28,7 @@ def decode_wanted(
     held: list[av.Packet] = []
     has_gap = False
     for packet, wanted, starts_afresh in _mark(packets, is_wanted):
-        if starts_afresh and held:
+        if starts_afresh and held and _is_whole_picture(codec, packet):
             held, has_gap = [], True
         held.append(packet)
         if not wanted and len(held) < _MOST_HELD:
@@ -46,6 +48,19 @@ def _decode(codec: av.VideoCodecContext, packet: av.Packet | None) -> list[av.Vi
     with suppress(av.FFmpegError):
         return codec.decode(packet)
     return []
+
+
+def _is_whole_picture(codec: av.VideoCodecContext, key: av.Packet) -> bool:
+    """H.264 also flags as key the start of a gradual refresh, so only an IDR unit is trusted."""
+    if codec.name != "h264":
+        return True
+    content = bytes(key)
+    if not (codec.extradata or b"").startswith(b"\1"):  # units follow start codes
+        return bool(re.search(rb"\x00\x00\x01[\x25\x45\x65]", content))
+    position = 0  # units follow their lengths
+    while position + 4 < len(content) and content[position + 4] & 0x1F != _IDR_UNIT:
+        position += 4 + int.from_bytes(content[position : position + 4])
+    return position + 4 < len(content)
 
 
 def _mark(packets: Iterable[av.Packet], is_wanted: IsWanted) -> Iterator[tuple[av.Packet, bool, bool]]:

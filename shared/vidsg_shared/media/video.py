@@ -39,7 +39,8 @@ class VideoSource:
         self._stream = stream = picture_stream(self._container, name)
         codec = stream.codec_context
         limits.check_size(name, codec.width, codec.height)
-        codec.options["max_pixels"] = str(min(limits.max_pixels, 2**31 - 1))
+        # For a size that changes midway. The decoder counts its padding too.
+        codec.options["max_pixels"] = str(min(2 * limits.max_pixels, 2**31 - 1))
         codec.thread_type, codec.thread_count = "AUTO", _thread_count(codec.width * codec.height)
         self._unit_s = float(stream.time_base or 0)
         rates = stream.average_rate, stream.guessed_rate  # either may be the clock's rate instead
@@ -68,6 +69,7 @@ class VideoSource:
             self._seek()
             time_s = 0.0
             for frame in chain([self._first], self._frames):
+                self._limits.check_size(self._name, frame.width, frame.height)
                 clock_s = self._clock_s(frame)
                 time_s = self.duration_s if clock_s is None else max(time_s, clock_s - self._origin_s)
                 length_s = frame.duration * self._unit_s
