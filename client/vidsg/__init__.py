@@ -1,1 +1,50 @@
 """Scene graphs from video, learned from captions."""
+
+from vidsg.async_client import AsyncClient
+from vidsg.client import Client
+from vidsg.graph import SceneGraph
+from vidsg_shared.errors import (
+    Cancelled,
+    Conflict,
+    DiskFull,
+    Forbidden,
+    InvalidInput,
+    NotFound,
+    TooLarge,
+    TooManyJobs,
+    Unauthorized,
+    Unavailable,
+    UnreadableMedia,
+    VidsgError,
+)
+from vidsg_shared.schemas.api.corrections import BoxCorrection, SpanCorrection, TripletCorrection
+from vidsg_shared.schemas.api.jobs import FailedVideo, Job
+from vidsg_shared.schemas.api.videos import Video
+from vidsg_shared.schemas.captions import Caption
+from vidsg_shared.schemas.vocabulary import Vocabulary
+
+__all__ = [
+    "AsyncClient",
+    "BoxCorrection",
+    "Cancelled",
+    "Caption",
+    "Client",
+    "Conflict",
+    "DiskFull",
+    "FailedVideo",
+    "Forbidden",
+    "InvalidInput",
+    "Job",
+    "NotFound",
+    "SceneGraph",
+    "SpanCorrection",
+    "TooLarge",
+    "TooManyJobs",
+    "TripletCorrection",
+    "Unauthorized",
+    "Unavailable",
+    "UnreadableMedia",
+    "Video",
+    "VidsgError",
+    "Vocabulary",
+]

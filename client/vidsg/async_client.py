@@ -1,0 +1,190 @@
+"""The work that a gateway does. `Client` wraps these same methods."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypedDict, TypeVar, Unpack
+
+from pydantic import BaseModel, RootModel, ValidationError
+
+from vidsg.graph import SceneGraph
+from vidsg.inputs import (
+    FilePath,
+    VideoSource,
+    VocabularySource,
+    file_part,
+    list_videos,
+    load_vocabulary,
+    video_form,
+    vocabulary_field,
+)
+from vidsg.many import DEFAULT_IN_FLIGHT, for_each_video
+from vidsg.outputs import Format, Output
+from vidsg.resources import Resources, error_of
+from vidsg_shared.errors import InvalidInput
+from vidsg_shared.files.text import describe_error
+from vidsg_shared.schemas.api.jobs import FailedVideo, Job
+from vidsg_shared.schemas.api.models import Model
+from vidsg_shared.schemas.api.search import SearchResult
+from vidsg_shared.schemas.api.videos import Video
+from vidsg_shared.schemas.api.work import LabelRequest, ParseRequest, ParseResult, TrainingRequest
+from vidsg_shared.schemas.captions import ParsedCaption
+from vidsg_shared.schemas.evaluation import Evaluation
+from vidsg_shared.schemas.graphs import VideoLabels
+from vidsg_shared.schemas.locate import LocateResult
+from vidsg_shared.schemas.training import DEFAULT_FPS
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+class PredictOptions(TypedDict, total=False):
+    model: str | None
+    vocabulary: VocabularySource
+    fps: float | None
+    min_score: float | None
+    dataset: str | None  # keep the video and its result there
+    metadata: dict[str, Any] | None
+
+
+class SearchFilters(TypedDict, total=False):
+    subject: str | None
+    predicate: str | None
+    object: str | None
+    dataset: str | None
+    model: str | None
+    min_score: float | None
+    min_duration_s: float | None
+    max_duration_s: float | None
+    limit: int | None
+
+
+class AsyncClient(Resources):
+    async def predict(self, video: VideoSource, **options: Unpack[PredictOptions]) -> SceneGraph:
+        """The scene graph of a path, an open file or a stored video."""
+        return await self.result(await self.start_prediction(video, **options), SceneGraph)
+
+    def predict_many(
+        self,
+        videos: Iterable[VideoSource],
+        *,
+        in_flight: int = DEFAULT_IN_FLIGHT,
+        **options: Unpack[PredictOptions],
+    ) -> AsyncIterator[SceneGraph | FailedVideo]:
+        """In the order given. A bad file fails alone."""
+        options["vocabulary"] = load_vocabulary(options.get("vocabulary"))
+        return for_each_video(lambda video: self.predict(video, **options), videos, in_flight)
+
+    async def predict_frames(self, frames: Iterable[Any], **options: Unpack[PredictOptions]) -> SceneGraph:
+        """A graph for each PIL image or uint8 [height, width, 3] RGB array, taken `fps` times a second."""
+        from vidsg.frames import write_frames  # loads FFmpeg
+
+        with TemporaryDirectory(prefix="vidsg-") as folder, (Path(folder) / "frames.nut").open("w+b") as file:
+            await asyncio.to_thread(write_frames, frames, options.get("fps") or DEFAULT_FPS, file)
+            return await self.predict(file, **options)
+
+    async def predict_dataset(
+        self, **options: Unpack[PredictOptions]
+    ) -> AsyncIterator[SceneGraph | FailedVideo]:
+        """Predict on every video of `dataset`, and keep the results for `search` and `graph`."""
+        async for item in self.outcomes(await self.start_prediction(None, **options)):
+            yield item if isinstance(item, FailedVideo) else await self.result(item, SceneGraph)
+
+    async def export(
+        self, video: VideoSource, output: Output, *, format: Format, **options: Unpack[PredictOptions]
+    ) -> None:
+        """Predict, and stream the result in another format to a path or an open file."""
+        await self.save_result(await self.start_prediction(video, format=format, **options), output)
+
+    async def start_prediction(
+        self, video: VideoSource | None, *, format: Format | None = None, **options: Unpack[PredictOptions]
+    ) -> Job:
+        """On one video, or with None on all of `dataset`."""
+        if unknown := options.keys() - PredictOptions.__annotations__.keys():
+            raise TypeError(f"There is no option named {min(unknown)!r}.")
+        fields = {**options, "format": format, "vocabulary": vocabulary_field(options.get("vocabulary"))}
+        if video is None:
+            return await self._connection.submit("/v1/predict", data=fields)
+        with video_form(video, **fields) as form:
+            return await self._connection.submit("/v1/predict", **form)
+
+    async def outcomes(self, job: Job) -> AsyncIterator[Job | FailedVideo]:
+        """Waits for a job over many videos, then gives each video's finished job or its failure."""
+        await self.wait(job)
+        async for item in self.job_items(job.id):
+            if item.state == "succeeded":
+                yield item
+            else:
+                yield FailedVideo(video=item.video, error=error_of(item).to_problem())
+
+    def add_many(self, *paths: FilePath, dataset: str | None) -> AsyncIterator[Video | FailedVideo]:
+        """Upload files, and the videos of manifests and folders with their captions."""
+        # One at a time, so that the data set has the order of the manifest.
+        return for_each_video(lambda video: self.add(video, dataset=dataset), list_videos(paths), 1)
+
+    async def start_batch(self, archive: FilePath, *, dataset: str) -> Job:
+        """Have the server unpack a zip or tar of videos and captions into a data set."""
+        with file_part(archive) as part:
+            return await self._connection.submit(
+                "/v1/batches", data={"dataset": dataset, "predict": False}, files={"archive": part}
+            )
+
+    async def parse(self, *captions: str, **settings: Any) -> list[ParsedCaption]:
+        """`settings` are the fields of ParseRequest: `vocabulary` and `parsing`."""
+        job = await self._start("/v1/parse", make_request(ParseRequest, captions=captions, **settings))
+        return (await self.result(job, ParseResult)).captions
+
+    async def label(self, **settings: Any) -> AsyncIterator[VideoLabels | FailedVideo]:
+        """The pseudo-labels that training would use. `settings` are the fields of LabelRequest."""
+        async for item in self.outcomes(await self.start_labelling(**settings)):
+            yield item if isinstance(item, FailedVideo) else await self.result(item, VideoLabels)
+
+    async def start_labelling(self, **settings: Any) -> Job:
+        return await self._start("/v1/labelings", make_request(LabelRequest, **settings))
+
+    async def train(self, name: str, **settings: Any) -> Model:
+        """`settings` are the fields of TrainingRequest, such as `datasets`, `vocabulary` and `task`."""
+        return await self.result(await self.start_training(name, **settings), Model)
+
+    async def start_training(self, name: str, **settings: Any) -> Job:
+        return await self._start("/v1/trainings", make_request(TrainingRequest, name=name, **settings))
+
+    async def locate(
+        self,
+        video: VideoSource,
+        sentence: str,
+        *,
+        model: str | None = None,
+        spans: int | None = None,
+        fps: float | None = None,
+    ) -> LocateResult:
+        """When a sentence happens. For several sentences, `add` the video once and pass what that returns."""
+        with video_form(video, sentence=sentence, model=model, spans=spans, fps=fps) as form:
+            job = await self._connection.submit("/v1/locate", **form)
+        return await self.result(job, LocateResult)
+
+    async def search(self, query: str | None = None, **filters: Unpack[SearchFilters]) -> SearchResult:
+        """Events in the stored predictions of data sets, such as "opening door then sitting on sofa"."""
+        return await self._connection.call(SearchResult, "GET", "/v1/search", params={"q": query, **filters})
+
+    async def evaluate(
+        self, truth: FilePath, predictions: FilePath, *, vocabulary: VocabularySource = None, **options: Any
+    ) -> Evaluation:
+        """Score the output of `vidsg predict` or `vidsg locate`. `options` are those of EvaluationOptions."""
+        data = {"vocabulary": vocabulary_field(vocabulary), "options": json.dumps(options)}
+        with file_part(truth) as truth_part, file_part(predictions) as predictions_part:
+            files = {"truth": truth_part, "predictions": predictions_part}
+            job = await self._connection.submit("/v1/evaluations", data=data, files=files)
+        return (await self.result(job, RootModel[Evaluation])).root
+
+    async def _start(self, route: str, request: BaseModel) -> Job:
+        # Fields left unset take the server's defaults, which may be newer than ours.
+        return await self._connection.submit(route, json=request.model_dump(mode="json", exclude_unset=True))
+
+
+def make_request(shape: type[Shape], *, vocabulary: VocabularySource = None, **fields: Any) -> Shape:
+    try:
+        return shape.model_validate(fields | {"vocabulary": load_vocabulary(vocabulary)})
+    except ValidationError as error:
+        raise InvalidInput(f"A setting is wrong: {describe_error(error)}.") from error

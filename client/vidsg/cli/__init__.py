@@ -1,0 +1,57 @@
+"""The `vidsg` command. What is slow to import is imported by the commands that need it."""
+
+import sys
+from importlib.metadata import PackageNotFoundError, version
+from typing import Annotated
+
+import typer
+
+from vidsg.cli import find, learn, manage, operate, predict, research
+from vidsg.cli.display import print_error
+from vidsg_shared.errors import VidsgError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (
+    *(predict.predict, find.locate, find.search),
+    *(learn.add, learn.train, learn.label, learn.parse, learn.captions, learn.options),
+    *(research.evaluate, research.import_),
+    *(operate.serve, operate.worker, operate.migrate, operate.doctor, operate.download),
+):
+    app.command(command.__name__.rstrip("_"))(command)
+for group in (manage.models, manage.datasets, manage.videos, manage.jobs, operate.keys):
+    app.add_typer(group, no_args_is_help=True)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        try:
+            print("vidsg", version("vidsg"))
+        except PackageNotFoundError:
+            print("vidsg-client", version("vidsg-client"))
+        raise typer.Exit
+
+
+@app.callback()
+def root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Scene graphs from video, learned from captions.
+
+    It runs on this machine unless VIDSG_URL names a server. Results are tables on a terminal, and JSON Lines
+    anywhere else.
+    """
+
+
+def main() -> None:
+    try:
+        app()
+    except VidsgError as error:
+        print_error(str(error))
+        sys.exit(1)

@@ -1,0 +1,121 @@
+"""Finding moments: in one video by a sentence, and across data sets by a relation."""
+
+import asyncio
+from contextlib import aclosing
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel
+from typer import Argument, BadParameter, Option
+
+from vidsg.cli.display import print_note
+from vidsg.cli.flags import FpsFlag, InFlightFlag, ModelFlag, OutputFlag, protect_inputs
+from vidsg.cli.session import run_async, session
+from vidsg.cli.views import search_view, spans_view
+from vidsg.inputs import ListedVideo, open_file
+from vidsg.many import DEFAULT_IN_FLIGHT, fail_alone, in_order
+from vidsg_shared.errors import InvalidInput
+from vidsg_shared.files.records import read_records
+from vidsg_shared.schemas.api.jobs import FailedVideo
+from vidsg_shared.schemas.api.videos import Video
+from vidsg_shared.schemas.locate import DEFAULT_SPAN_COUNT, MAX_SPAN_COUNT, LocateResult
+from vidsg_shared.schemas.manifest import ManifestEntry
+
+
+class Query(BaseModel):
+    video: str
+    sentence: str
+
+
+class FailedQuery(FailedVideo):
+    sentence: str
+
+
+@run_async
+async def locate(
+    file: Annotated[str | None, Argument(help="A video.")] = None,
+    sentences: Annotated[list[str] | None, Argument(help="Each is located on its own.")] = None,
+    queries_file: Annotated[
+        Path | None, Option("--from", metavar="FILE", help="JSON Lines with `video` and `sentence`.")
+    ] = None,
+    model: ModelFlag = None,
+    spans: Annotated[
+        int, Option(ge=1, le=MAX_SPAN_COUNT, help="The most spans a sentence.")
+    ] = DEFAULT_SPAN_COUNT,
+    fps: FpsFlag = None,
+    output: OutputFlag = None,
+    in_flight: InFlightFlag = DEFAULT_IN_FLIGHT,
+) -> None:
+    """Find when a sentence happens in a video."""
+    if queries_file and not file:
+        with open_file(queries_file) as opened:
+            root, queries = queries_file.parent, list(read_records(opened, str(queries_file), Query))
+        if not queries:
+            raise InvalidInput(f"{queries_file} holds no queries.")
+    elif file and sentences and not queries_file:
+        root, queries = Path(), [Query(video=file, sentence=sentence) for sentence in sentences]
+    else:
+        raise BadParameter("give a video and at least one sentence, or --from alone.")
+    protect_inputs(output, [queries_file, *(root / query.video for query in queries)])
+
+    async with session(output) as (client, report):
+        uploads: dict[str, asyncio.Future[Video | FailedVideo]] = {}
+
+        async def run(query: Query) -> LocateResult | FailedQuery:
+            if query.video not in uploads:
+                listed = ListedVideo(root / query.video, ManifestEntry.model_construct(video=query.video))
+                uploads[query.video] = asyncio.ensure_future(
+                    fail_alone(lambda v: client.add(v, dataset=None), listed)
+                )
+            outcome = await fail_alone(
+                lambda video: client.locate(video, query.sentence, model=model, spans=spans, fps=fps),
+                await uploads[query.video],
+            )
+            return (
+                FailedQuery(**dict(outcome), sentence=query.sentence)
+                if isinstance(outcome, FailedVideo)
+                else outcome
+            )
+
+        async with aclosing(in_order(run, queries, in_flight)) as outcomes:
+            async for outcome in report.bars.count(outcomes, "sentences", len(queries)):
+                if isinstance(outcome, FailedQuery):
+                    report.fail(outcome)
+                else:
+                    report.add(outcome, spans_view(outcome))
+
+
+@run_async
+async def search(
+    query: Annotated[
+        list[str] | None, Argument(help='Such as "holding cup" or "opening door then sitting".')
+    ] = None,
+    subject: Annotated[str | None, Option(help="In place of a query: who acts.")] = None,
+    predicate: Annotated[str | None, Option(help="In place of a query: the relation.")] = None,
+    object: Annotated[str | None, Option(help="In place of a query: what is acted on.")] = None,
+    dataset: Annotated[str | None, Option(metavar="NAME", help="Only this data set.")] = None,
+    model: ModelFlag = None,
+    min_score: Annotated[float | None, Option(ge=0, le=1, help="Drop weaker events.")] = None,
+    min_duration: Annotated[
+        float | None, Option(ge=0, metavar="SECONDS", help="Drop shorter events.")
+    ] = None,
+    max_duration: Annotated[float | None, Option(ge=0, metavar="SECONDS", help="Drop longer events.")] = None,
+    limit: Annotated[int | None, Option(ge=1, help="The most results.")] = None,
+) -> None:
+    """Find events in the stored predictions of data sets."""
+    async with session() as (client, report):
+        result = await client.search(
+            " ".join(query) if query else None,
+            subject=subject,
+            predicate=predicate,
+            object=object,
+            dataset=dataset,
+            model=model,
+            min_score=min_score,
+            min_duration_s=min_duration,
+            max_duration_s=max_duration,
+            limit=limit,
+        )
+        if result.unknown_words:
+            print_note(f"No stored event has a label like: {', '.join(result.unknown_words)}.")
+        report.add_all(result.hits, search_view(result))

@@ -1,0 +1,78 @@
+"""The arguments that several commands take."""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import BadParameter, Option
+
+from vidsg.inputs import FilePath
+from vidsg.outputs import Format
+
+ResultFormat = Literal["table", Format]
+
+ModelFlag = Annotated[str | None, Option("--model", metavar="NAME", help="A trained model.")]
+VocabularyFlag = Annotated[
+    str | None, Option("--vocabulary", metavar="NAME_OR_FILE", help="general, action-genome or a JSON file.")
+]
+FpsFlag = Annotated[float | None, Option("--fps", gt=0, le=60, help="Frames sampled a second; 2 by default.")]
+FormatFlag = Annotated[
+    ResultFormat | None,
+    Option(
+        "--format",
+        metavar="FORMAT",
+        help="table, json, jsonl (a line a frame), csv, parquet, vtt, graphml, vidvrd, cvat, png or mp4.",
+    ),
+]
+OutputFlag = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write the results here.")]
+ExportFlag = Annotated[
+    str | None,
+    Option(
+        "--output",
+        "-o",
+        metavar="PATH",
+        help="A file, whose ending implies the format. To export several videos, a folder.",
+    ),
+]
+DatasetsFlag = Annotated[
+    list[str] | None, Option("--dataset", metavar="NAME", help="A stored data set. May be repeated.")
+]
+SetFlag = Annotated[
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUE", help="Any setting that `vidsg options` lists. May be repeated."),
+]
+DetachFlag = Annotated[bool, Option("--detach", help="Leave the job running on the server, and print it.")]
+InFlightFlag = Annotated[
+    int, Option("--in-flight", ge=1, le=64, help="Jobs sent ahead; raise it for a cluster.")
+]
+
+
+def protect_inputs(output: Path | None, inputs: Iterable[FilePath | None]) -> None:
+    if output and output.is_file() and any(p and os.path.exists(p) and output.samefile(p) for p in inputs):  # noqa: PTH110
+        raise BadParameter(f"{output} is an input, and would be lost.", param_hint="--output")
+
+
+def nest_settings(flags: dict[str, Any], assignments: list[str] | None) -> dict[str, Any]:
+    """Dotted names as nested dictionaries, without the flags that were not given."""
+    flat = {name: value for name, value in flags.items() if value is not None}
+    for assignment in assignments or []:
+        name, equals, text = assignment.partition("=")
+        if not equals:
+            raise BadParameter(f"{assignment!r} is not NAME=VALUE.", param_hint="--set")
+        # Text stays text, which pydantic reads as a number or a truth value where one is wanted.
+        try:
+            flat[name] = json.loads(text) if text == "null" or text.startswith(("[", "{")) else text
+        except ValueError as error:
+            raise BadParameter(f"{text!r} is not JSON.", param_hint="--set") from error
+    settings: dict[str, Any] = {}
+    for name, value in sorted(flat.items()):
+        *groups, last = name.split(".")
+        place = settings
+        for group in groups:
+            place = place.setdefault(group, {})
+            if not isinstance(place, dict):
+                raise BadParameter(f"{group} has a value, so it cannot have {name} too.", param_hint="--set")
+        place[last] = value
+    return settings

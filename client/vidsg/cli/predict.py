@@ -1,0 +1,59 @@
+from contextlib import aclosing
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
+from vidsg.async_client import PredictOptions
+from vidsg.cli.delivery import Delivery
+from vidsg.cli.flags import ExportFlag, FormatFlag, FpsFlag, InFlightFlag, ModelFlag, VocabularyFlag
+from vidsg.cli.session import run_async, session
+from vidsg.cli.views import graph_view
+from vidsg.inputs import LocalVideo, list_videos, load_vocabulary
+from vidsg.many import DEFAULT_IN_FLIGHT, for_each_video
+from vidsg_shared.schemas.api.jobs import Job
+from vidsg_shared.schemas.graphs import SceneGraph
+
+
+@run_async
+async def predict(
+    files: Annotated[list[str] | None, Argument(help="Videos, pictures, manifests or folders.")] = None,
+    dataset: Annotated[
+        str | None,
+        Option(
+            metavar="NAME", help="Keep the results in this data set. With no files, predict on all of it."
+        ),
+    ] = None,
+    model: ModelFlag = None,
+    vocabulary: VocabularyFlag = None,
+    fps: FpsFlag = None,
+    min_score: Annotated[
+        float | None, Option(ge=0, le=1, help="Drop weaker relations; 0 gives each frame's ranked list.")
+    ] = None,
+    format: FormatFlag = None,
+    output: ExportFlag = None,
+    in_flight: InFlightFlag = DEFAULT_IN_FLIGHT,
+) -> None:
+    """Find who does what to what, in each frame."""
+    if not files and not dataset:
+        raise BadParameter("name at least one file, or --dataset.")
+    options = PredictOptions(
+        dataset=dataset, model=model, vocabulary=load_vocabulary(vocabulary), fps=fps, min_score=min_score
+    )
+    videos = list_videos(files or [])
+    delivery = Delivery(format, output, one_video=len(videos) == 1)
+    delivery.protect([*(files or []), vocabulary], videos)
+
+    async with session(**delivery.report_options) as (client, report):
+        if not files:
+            async for item in client.outcomes(await client.start_prediction(None, **options)):
+                await delivery.send(client, report, item, SceneGraph, graph_view)
+            return
+
+        async def run(video: LocalVideo) -> Job:
+            return await client.wait(
+                await client.start_prediction(video, format=delivery.export_format, **options)
+            )
+
+        async with aclosing(for_each_video(run, videos, in_flight)) as outcomes:
+            async for outcome in report.bars.count(outcomes, "files", len(videos)):
+                await delivery.send(client, report, outcome, SceneGraph, graph_view)

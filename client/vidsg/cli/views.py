@@ -1,0 +1,125 @@
+"""Results as a person reads them."""
+
+from collections.abc import Sequence
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from vidsg.cli.display import clock, plain, table
+from vidsg_shared.schemas.api.models import Model
+from vidsg_shared.schemas.api.search import SearchResult
+from vidsg_shared.schemas.captions import ParsedCaption, Triplet
+from vidsg_shared.schemas.evaluation import Evaluation, GraphScores
+from vidsg_shared.schemas.graphs import Event, SceneGraph, VideoLabels, VideoSummary
+from vidsg_shared.schemas.locate import LocateResult
+
+_LISTED_WORDS = 12
+
+
+def _titled(title: str, note: str, *parts: RenderableType) -> Group:
+    return Group(Text.assemble(plain(title, "bold"), "  ", plain(note, "dim")), *parts, "")
+
+
+def _about(video: VideoSummary) -> str:
+    return f"{clock(video.duration_s)}, {video.width}x{video.height}" + (
+        ", cut short" if video.partial else ""
+    )
+
+
+def _event_text(event: Event) -> Text:
+    subject = plain(event.subject_label), (f" #{event.subject} ", "dim")
+    thing = " ", plain(event.object_label), (f" #{event.object}", "dim")
+    return Text.assemble(*subject, plain(event.predicate, "bold cyan"), *thing)
+
+
+def _triplets_text(triplets: Sequence[Triplet]) -> Text:
+    return Text("\n").join(
+        Text(" ").join([plain(subject), plain(predicate, "bold cyan"), plain(thing)])
+        for subject, predicate, thing in triplets
+    )
+
+
+def graph_view(graph: SceneGraph) -> Group:
+    events = sorted(graph.events, key=lambda event: (event.start_s, -event.score))
+    rows = [(clock(e.start_s), clock(e.end_s), _event_text(e), f"{e.score:.2f}") for e in events]
+    view = table([">from", ">to", "event", ">score"], rows, "No relations were found.")
+    return _titled(graph.video.path, f"{_about(graph.video)}, model {graph.model}", view)
+
+
+def labels_view(labels: VideoLabels) -> Group:
+    rows = [(clock(s.start_s), clock(s.end_s), s.text, _triplets_text(s.triplets)) for s in labels.sentences]
+    view = table([">from", ">to", "sentence", "triplets"], rows, "It has no sentences.")
+    return _titled(labels.video.path, f"{_about(labels.video)}, {len(labels.frames)} frames labelled", view)
+
+
+def caption_view(text: str, parsed: ParsedCaption) -> Group:
+    rows = [(s.text, _triplets_text(s.triplets), ", ".join(s.unmapped)) for s in parsed.sentences]
+    headers = ["sentence", "triplets"]
+    if any(sentence.unmapped for sentence in parsed.sentences):
+        return _titled(text, "", table([*headers, "not in the vocabulary"], rows))
+    return _titled(text, "", table(headers, [row[:2] for row in rows], "Nothing was read from it."))
+
+
+def spans_view(result: LocateResult) -> Group:
+    rows = [(clock(span.start_s), clock(span.end_s), f"{span.score:.2f}") for span in result.spans]
+    return _titled(result.sentence, result.video.path, table([">from", ">to", ">score"], rows))
+
+
+def search_view(result: SearchResult) -> RenderableType:
+    rows = [
+        (
+            hit.dataset,
+            hit.video.path,
+            clock(hit.start_s),
+            clock(hit.end_s),
+            Text(", then ").join(_event_text(event) for event in hit.events),
+            f"{hit.score:.2f}",
+        )
+        for hit in result.hits
+    ]
+    empty = "Nothing was found. Search covers what `vidsg predict --dataset NAME` has stored."
+    return table(["data set", "video", ">from", ">to", "events", ">score"], rows, empty)
+
+
+def model_view(model: Model) -> Group:
+    if model.card is None:
+        return _titled(model.name, "built in, untrained")
+    card = model.card
+    facts = card.model_dump(include={"videos", "videos_with_boxes", "captions", "model_written_captions"})
+    facts |= {"corrections": card.corrections, "base_model": card.settings.base, "seed": str(card.seed)}
+    facts |= card.report.model_dump() | {
+        "epochs": len(card.report.epochs),
+        "best_epoch": str(card.report.best_epoch),
+    }
+    rows = [
+        (plain(name.replace("_", " "), "dim"), _commonest(value) if isinstance(value, dict) else value)
+        for name, value in facts.items()
+        if value
+    ]
+    return _titled(model.name, f"{model.task} model", table(["", ""], rows))
+
+
+def _commonest(counts: dict[str, int]) -> str:
+    ranked = sorted(counts, key=lambda word: -counts[word])
+    listed = ", ".join(f"{word} {counts[word]}" for word in ranked[:_LISTED_WORDS])
+    return listed + (f", and {len(ranked) - _LISTED_WORDS} more" if ranked[_LISTED_WORDS:] else "")
+
+
+def scores_view(scores: Evaluation) -> Group:
+    if isinstance(scores, GraphScores):
+        recalls = {"with": scores.with_constraint, "semi": scores.semi_constraint, "no": scores.no_constraint}
+        headers = [
+            "constraint",
+            *(f">{name}@{k}" for name in ("R", "mR") for k in scores.no_constraint.recall),
+        ]
+        figures = {name: [*r.recall.values(), *r.mean_recall.values()] for name, r in recalls.items()}
+        note = f"{scores.frames} frames, {scores.frames_without_prediction} with no prediction"
+    else:
+        headers = ["queries", *(f">R1@{iou}" for iou in scores.all.recall_at_iou), ">mIoU", ">standard error"]
+        figures = {
+            f"{kind} ({s.queries})": [*s.recall_at_iou.values(), s.mean_iou, s.mean_iou_standard_error]
+            for kind, s in ({"all": scores.all} | scores.by_kind).items()
+        }
+        note = f"{scores.queries_without_prediction} with no prediction"
+    rows = [(name, *(f"{value:.1f}" for value in values)) for name, values in figures.items()]
+    return _titled(scores.task.capitalize(), note, table(headers, rows))
