@@ -17,7 +17,9 @@ LENGTH_SPREAD = 1.0
 def untrained_scorer(record: FeatureRecord, sentences: Sequence[Sentence], grid: SpanGrid) -> SpanScorer:
     evidence = frame_evidence(record.timeline(), [sentence.text for sentence in sentences])
     evidence = evidence[:, slice(*grid.stretch)]
-    evidence = (evidence - evidence.mean(axis=1, keepdims=True)) / (evidence.std(axis=1, keepdims=True) + 1e-6)
+    evidence = (evidence - evidence.mean(axis=1, keepdims=True)) / (
+        evidence.std(axis=1, keepdims=True) + 1e-6
+    )
     outside = np.maximum(1 - grid.lengths / grid.frame_count, 1e-3)
     scale = (grid.lengths * outside * grid.fps) ** -0.5
     prior = -0.5 * (np.log(grid.lengths / grid.fps / MEDIAN_LENGTH_S) / LENGTH_SPREAD) ** 2

@@ -13,7 +13,10 @@ class AdvOptions(Options):
     clustering: Literal["kmeans", "agglomerative", "gaussian-mixture"] = "kmeans"
     beta: float = Field(4, ge=1, description="Frames per cluster.")
     gap: float | None = Field(
-        None, gt=0, lt=1, description="Cut the ranked clusters at the first drop this large, not the steepest."
+        None,
+        gt=0,
+        lt=1,
+        description="Cut the ranked clusters at the first drop this large, not the steepest.",
     )
     keep_order: bool = Field(True, description="Drop frames that come before the previous sentence starts.")
 

@@ -51,14 +51,30 @@ class DescribeOptions(Options):
     max_tokens: int = Field(32, ge=4, le=512, description="The longest description.")
 
 
-_PAPER = {"width": 256, "layers": 3, "clips": 200, "epochs": 30, "learning_rate": 4e-4, "warmup_steps": 400}
-PRESETS: dict[str, dict[str, Any]] = {
-    "small": {},
-    "charades": _PAPER | {"warmup_epochs": 7, "mutual_weight": 0.5, "contrastive_weight": 0.1},
-    "activitynet": _PAPER
-    | {"warmup_epochs": 3, "mutual_weight": 0.25, "contrastive_weight": 0.05}
-    | {"negative_pace": 0, "overlap": 0.13, "ranking_weight": 2, "diversity_weight": 0.1},
+_CHARADES = {
+    "mutual_weight": 0.5,
+    "contrastive_weight": 0.1,
+    "contrastive_margin": 0.15,
+    "proposals": 8,
+    "diversity_weight": 5,
+    "width": 256,
+    "layers": 3,
+    "clips": 200,
+    "window_s": 800,
+    "learning_rate": 4e-4,
+    "warmup_steps": 400,
 }
+_ACTIVITYNET = {
+    "mutual_weight": 0.25,
+    "contrastive_weight": 0.05,
+    "negative_pace": 0,
+    "overlap": 0.13,
+    "ranking_weight": 2,
+    "diversity_weight": 0.1,
+    "warmup_epochs": 3,
+}
+# The papers' settings, where they differ from the defaults, which suit a CPU and a few thousand sentences.
+PRESETS: dict[str, dict[str, Any]] = {"charades": _CHARADES, "activitynet": _CHARADES | _ACTIVITYNET}
 
 
 class LocatorTrainingOptions(Options):
@@ -67,23 +83,23 @@ class LocatorTrainingOptions(Options):
     preset: Literal["small", "charades", "activitynet"] = "small"
     base: Literal["cpl", "cnm", "mil"] = "cpl"
     mutual_weight: float = Field(0.5, ge=0, description="EtC's alpha; 0 trains no second model.")
-    contrastive_weight: float = Field(0.1, ge=0, description="EtC's beta; 0 switches that loss off.")
+    contrastive_weight: float = Field(1, ge=0, description="EtC's beta; 0 switches that loss off.")
     match_descriptions: bool = Field(True, description="Contrast query-description scores (QDM).")
     match_frames: bool = Field(True, description="Contrast query-frame scores (QFM).")
     flank: float = Field(0.25, gt=0, le=1, description="EtC's tau: a flank as a share of the proposal.")
-    contrastive_margin: float = Field(0.15, gt=0, le=1, description="EtC's delta.")
+    contrastive_margin: float = Field(0.5, gt=0, le=1, description="EtC's delta.")
     drawn_frames: int = Field(5, ge=1, description="Frames of a proposal that a description is drawn from.")
 
-    proposals: int = Field(8, ge=1, le=64, description="CNM always has one.")
+    proposals: int = Field(4, ge=1, le=64, description="CNM always has one.")
     negative_pace: float = Field(0.5, ge=0, description="CPL's gamma.")
     overlap: float = Field(0.146, ge=0, description="CPL's lambda.")
     ranking_weight: float = Field(1, ge=0, description="CPL's alpha 1.")
-    diversity_weight: float = Field(5, ge=0, description="CPL's alpha 2.")
+    diversity_weight: float = Field(1, ge=0, description="CPL's alpha 2.")
 
     width: int = Field(64, ge=8, le=2048, multiple_of=4)
     layers: int = Field(1, ge=1, le=12)
     clips: int = Field(32, ge=8, le=1024, description="A video is pooled to this many steps.")
-    window_s: float = Field(240, ge=10, description="Longer videos are read in windows of this length.")
+    window_s: float = Field(90, ge=10, description="Longer videos are read in windows of this length.")
 
     epochs: int = Field(30, ge=1)
     warmup_epochs: int = Field(7, ge=0, description="Epochs of the base model alone.")

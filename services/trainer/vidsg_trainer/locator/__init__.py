@@ -1,0 +1,1 @@
+"""EtC: learning to find sentences from videos and sentences with no times."""

@@ -1,0 +1,1 @@
+"""The EtC network that finds a sentence in a video, and what it reads."""
