@@ -106,6 +106,15 @@ def test_most_frames_are_never_decoded(tmp_path, monkeypatch):
     assert len(decoded) < 0.4 * 300
 
 
+def test_shortcuts_for_large_frames_move_a_picture_by_two_frames_at_most(tmp_path):
+    frames = [np.full((128, 256, 3), 20 + 6 * (index % 37), np.uint8) for index in range(200)]
+    options = {"g": "61", "sc_threshold": "0"}
+    _, sampled = sample(write_video(tmp_path / "a.mp4", frames, fps=30, options=options), max_side_px=64)
+    lead = [round((pixels.mean() - 20) / 6) - round(time_s * 30) % 37 for time_s, pixels in sampled]
+    assert lead[4] == 1  # the key frame that follows the tick at 2 s
+    assert set(lead) <= {0, 1, 2}
+
+
 CUTTABLE = {
     ".mp4": {"muxer": {"movflags": "faststart"}},
     ".mov": {"muxer": {"movflags": "frag_keyframe+empty_moov"}, "options": {"g": "8"}},

@@ -166,7 +166,9 @@ VIDEOS = {
     "10-bit": saved(pix_fmt="yuv420p10le"),
     "HDR10": high_dynamic_range(ColorTrc.SMPTE2084),
     "HLG": high_dynamic_range(ColorTrc.ARIB_STD_B67),
-    "interlaced": saved(".ts", woven, options={"flags": "+ildct+ilme", "field_order": "tt", "crf": "12"}),
+    "interlaced": saved(
+        ".ts", woven, pix_fmt="yuv422p", options={"flags": "+ildct+ilme", "field_order": "tt", "crf": "12"}
+    ),
     "resized midway": resized_midway,
     "cover first": cover_first,
     "tags not UTF-8": patched(

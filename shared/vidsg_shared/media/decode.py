@@ -21,7 +21,7 @@ class Frame(NamedTuple):
 
 def probe(file: BinaryIO, name: str) -> VideoInfo:
     """Check that a file has pictures and is within the limits, decoding one frame at most."""
-    with closing(_open_source(file, name, MediaLimits(), Ticks(1))) as source:
+    with closing(_open_source(file, name, MediaLimits(), Ticks(1), max_side_px=1)) as source:
         return source.info
 
 
@@ -37,7 +37,7 @@ class FrameSampler:
     ) -> None:
         self._name, self._limits = name, MediaLimits()
         self._ticks = Ticks(fps, start_s)
-        self._source = _open_source(file, name, self._limits, self._ticks)
+        self._source = _open_source(file, name, self._limits, self._ticks, max_side_px)
         self.info = self._source.info
         self.size = self.info.scaled(min(max_side_px, max(self.info.width, self.info.height)))
 
@@ -55,7 +55,7 @@ class FrameSampler:
             if due > done:
                 pixels = render(self.size)
                 for tick in range(done, due):
-                    yield Frame(round(self._ticks.start_s + tick / self._ticks.fps, 6), pixels)
+                    yield Frame(self._ticks.time_s(tick), pixels)
                 done = due
 
     def _pictures_with_ticks_due(self) -> Iterator[tuple[Render, int]]:
@@ -71,7 +71,7 @@ class FrameSampler:
             yield shown, max(self._ticks.count_before(self.duration_s), self._ticks.start_s == 0)
 
 
-def _open_source(file: BinaryIO, name: str, limits: MediaLimits, ticks: Ticks) -> Source:
+def _open_source(file: BinaryIO, name: str, limits: MediaLimits, ticks: Ticks, max_side_px: int) -> Source:
     if file.seek(0, io.SEEK_END) == 0:
         raise UnreadableMedia(f"{name} is empty.")
-    return PictureSource.open(file, name, limits) or VideoSource(file, name, limits, ticks)
+    return PictureSource.open(file, name, limits) or VideoSource(file, name, limits, ticks, max_side_px)

@@ -40,6 +40,9 @@ class Ticks:
     fps: float
     start_s: float = 0.0
 
+    def time_s(self, tick: int) -> float:
+        return round(self.start_s + tick / self.fps, 6)
+
     def count_before(self, time_s: float) -> int:
         return max(0, math.ceil((time_s - ROUNDING_S - self.start_s) * self.fps))
 

@@ -1,7 +1,7 @@
 """Video files, through FFmpeg."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from functools import partial
 from itertools import chain
@@ -26,13 +26,16 @@ _LONGEST_LAST_FRAME_S = 3600
 _LEAST_BYTES_PER_S = 100
 _HIGHEST_FPS = 480
 _SLACK_S = 1
+_COARSE_SCALE, _MOST_FRAMES_EARLY = 2, 2
 # Decoding shares the cores with the networks, and needs all of them only at twice this size.
 _PIXELS_FOR_HALF_THE_CORES = 1920 * 1088
 _MOST_THREADS = 8
 
 
 class VideoSource:
-    def __init__(self, file: BinaryIO, name: str, limits: MediaLimits, ticks: Ticks) -> None:
+    def __init__(
+        self, file: BinaryIO, name: str, limits: MediaLimits, ticks: Ticks, max_side_px: int
+    ) -> None:
         self._file, self._name, self._limits, self._ticks = file, name, limits, ticks
         self._container = open_container(file, name)
         self._format = self._container.format.name.split(",")[0]
@@ -49,10 +52,16 @@ class VideoSource:
             self._format in _FORMATS_WITH_DECODING_TIMES_ONLY and codec.has_b_frames
         )
         self._may_skip = False
+        # Shrinking a frame this much hides the small errors that two shortcuts bring.
+        self._is_coarse = max(codec.width, codec.height) >= _COARSE_SCALE * max_side_px
+        if self._is_coarse:
+            codec.options["skip_loop_filter"] = (
+                "bidir"  # no smoothing of B-frames, whose errors do not build up
+            )
         self._last_packet_s, self._last_position = -math.inf, 0
         self.duration_s, self.partial = 0.0, False
 
-        self._frames = decode_wanted(codec, self._packets(), self._is_wanted)
+        self._frames = self._decode()
         if (first := next(self._frames, None)) is None:
             raise UnreadableMedia(f"{name} is cut short or damaged: not one frame can be decoded.")
         self._first, self._origin_s = first, self._clock_s(first) or 0.0
@@ -88,7 +97,23 @@ class VideoSource:
         if target_s > _SLACK_S and self._may_skip and self._format in _INDEXED_FORMATS:
             with suppress(av.FFmpegError, OverflowError):
                 self._container.seek(int((self._origin_s + target_s) / self._unit_s), stream=self._stream)
-                self._frames = decode_wanted(self._stream.codec_context, self._packets(), self._is_wanted)
+                self._frames = self._decode()
+
+    def _decode(self) -> Generator[av.VideoFrame, None, None]:
+        packets = self._with_early_key_frames(self._packets()) if self._is_coarse else self._packets()
+        return decode_wanted(self._stream.codec_context, packets, self._is_wanted)
+
+    def _with_early_key_frames(self, packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
+        """A tick just before a key frame needs the whole group of pictures, so it takes the key frame."""
+        follows_key = True
+        for packet in packets:
+            if packet.is_keyframe and not follows_key and self._may_skip and packet.pts is not None:
+                time_s = packet.pts * self._unit_s - self._origin_s
+                early_s = time_s - self._ticks.time_s(self._ticks.count_before(time_s) - 1)
+                if 0 < early_s < min(_MOST_FRAMES_EARLY / self._fps, 0.15 / self._ticks.fps):
+                    packet.pts -= math.ceil(early_s / self._unit_s)
+            follows_key = packet.is_keyframe
+            yield packet
 
     def _clock_s(self, frame: av.VideoFrame) -> float | None:
         timestamp = frame.pts if self._has_display_times else frame.dts
