@@ -1,18 +1,46 @@
-"""Where vidsg keeps its state. Every field is read from a `VIDSG_` environment variable."""
+"""Where vidsg keeps its state, and its limits. Every field is read from a `VIDSG_` environment variable."""
 
 from pathlib import Path
+from typing import Annotated, Literal
 
 from platformdirs import user_data_path
-from pydantic import Field
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 
 class EnvironmentSettings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="VIDSG_", env_ignore_empty=True)
+    model_config = SettingsConfigDict(env_prefix="VIDSG_", env_ignore_empty=True, hide_input_in_errors=True)
 
 
 class Settings(EnvironmentSettings):
     home: Path = Field(default_factory=lambda: user_data_path("vidsg"))
-    database_url: str | None = None
-    broker_url: str | None = None
-    storage_url: str | None = None
+    database_url: str | None = Field(None, repr=False)
+    broker_url: str | None = Field(None, repr=False)
+    storage_url: str | None = Field(None, repr=False)
+
+    lease_s: PositiveFloat = 20
+    max_attempts: PositiveInt = 5
+    visibility_timeout_s: PositiveInt = 3600
+
+    upload_retention_hours: PositiveFloat = 24
+    job_retention_days: PositiveFloat = 30
+    cache_retention_days: PositiveFloat = 90
+
+    max_upload_mb: PositiveFloat = 100_000
+    max_text_mb: PositiveFloat = 256
+    max_unpacked_mb: PositiveFloat = 200_000
+    max_model_mb: PositiveFloat = 4_000
+    max_batch_files: PositiveInt = 100_000
+    max_caption_characters: PositiveInt = 20_000
+    max_vocabulary_size: PositiveInt = 5_000
+    max_queued_jobs: PositiveInt = 10_000
+
+    allowed_origins: Annotated[list[str], NoDecode] = []
+    heartbeat_file: Path | None = None
+    log_format: Literal["auto", "text", "json"] = "auto"
+
+    @field_validator("allowed_origins", mode="before")
+    @classmethod
+    def _split_origins(cls, origins: str | list[str]) -> list[str]:
+        listed = origins.replace(",", " ").split() if isinstance(origins, str) else origins
+        return [origin.rstrip("/") for origin in listed]

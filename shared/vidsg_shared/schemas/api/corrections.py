@@ -1,4 +1,4 @@
-"""A person's changes to pseudo-labels. They name what they change by its words, so they outlast relabelling."""
+"""A person's changes to pseudo-labels. They name things by their words, so they outlast relabelling."""
 
 from datetime import datetime
 from typing import Annotated, Literal, Self

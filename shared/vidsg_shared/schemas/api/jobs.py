@@ -29,7 +29,7 @@ class Job(BaseModel):
     state: JobState
     progress: JobProgress
     error: Problem | None
-    result_url: str | None = Field(description="Set once the job has succeeded.")
+    result_url: str | None = Field(description="Set once the job has succeeded, if it has a result.")
     name: str | None = Field(description="The model that it trains, or the data set that it works on.")
     video: JobVideo | None
     items_url: str | None = Field(description="Where a job over many videos reports on each.")

@@ -37,7 +37,7 @@ class ParseResult(BaseModel):
 class LabelRequest(LabelOptions):
     model_config = ConfigDict(json_schema_extra={"examples": [{"datasets": ["kitchen"]}]})
 
-    datasets: list[Name] = []
+    datasets: list[Name] = Field([], description="Their videos are all used.")
     video_ids: list[str] = Field([], description="Videos to use besides those of the data sets.")
     vocabulary: VocabularyChoice = None
     describe: DescribeOptions | None = Field(

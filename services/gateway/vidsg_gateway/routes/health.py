@@ -1,0 +1,60 @@
+import logging
+from collections.abc import Callable
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from vidsg_gateway.monitoring import count_workers
+from vidsg_shared.errors import DiskFull
+from vidsg_shared.jobs.backend import Backend
+from vidsg_shared.jobs.failures import explain
+from vidsg_shared.jobs.steps import SERVICES
+from vidsg_shared.schemas.api.common import Readiness
+
+logger = logging.getLogger(__name__)
+
+router = APIRouter(tags=["health"])
+metrics_router = APIRouter(tags=["health"])
+
+
+@router.get("/healthz")
+async def get_health() -> dict[str, str]:
+    """Requests are being taken."""
+    return {"status": "ok"}
+
+
+@router.get("/readyz", responses={503: {"model": Readiness, "description": "Something is down."}})
+def get_readiness(request: Request, response: Response) -> Readiness:
+    """Whether a job sent now would run."""
+    backend: Backend = request.app.state.backend
+    workers: dict[str, int] = {}
+    checks = {
+        "database": _check("database", lambda: workers.update(count_workers(backend))),
+        "broker": _check("broker", lambda: backend.broker.length(SERVICES[0])),
+        "storage": _check("storage", lambda: backend.storage.write("readyz", b"ok")),
+    }
+    checks |= {service: "ok" if count else "no worker is running" for service, count in workers.items()}
+    ready = all(check == "ok" for check in checks.values())
+    response.status_code = 200 if ready else 503
+    return Readiness(ready=ready, checks=checks)
+
+
+def _check(part: str, use: Callable[[], object]) -> str:
+    try:
+        use()
+    except Exception as error:
+        # The cause names hosts and users, and this route needs no key.
+        logger.warning("The %s is not ready: %s", part, explain(error) or error)
+        return (
+            "its disk is full"
+            if isinstance(explain(error), DiskFull)
+            else "it cannot be used; the log says why"
+        )
+    return "ok"
+
+
+@metrics_router.get("/metrics", response_class=PlainTextResponse)
+def get_metrics(request: Request) -> Response:
+    """For Prometheus."""
+    return Response(generate_latest(request.app.state.registry), media_type=CONTENT_TYPE_LATEST)

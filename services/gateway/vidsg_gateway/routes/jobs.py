@@ -1,0 +1,97 @@
+from collections.abc import AsyncIterator, Sequence
+from typing import Any
+
+from fastapi import APIRouter, Response
+from fastapi.sse import EventSourceResponse
+from sqlalchemy import select
+
+from vidsg_gateway.caller import CallerDep, JobDep, PagingDep
+from vidsg_gateway.forms import FormatName, WithFrames
+from vidsg_gateway.results import BINARY, EXPORT_CONTENT, JSON_LINES, accepted, describe_job, job_result
+from vidsg_gateway.submission import PreferHeader, preferred_wait_s, wait_for_job
+from vidsg_shared.db.tables import JobRow
+from vidsg_shared.jobs.lifecycle import IS_TOP_LEVEL, transition
+from vidsg_shared.schemas.api.common import Page
+from vidsg_shared.schemas.api.jobs import Job, JobKind, JobState
+from vidsg_shared.schemas.api.models import Model
+from vidsg_shared.schemas.api.work import ParseResult
+from vidsg_shared.schemas.evaluation import Evaluation
+from vidsg_shared.schemas.graphs import SceneGraph
+from vidsg_shared.schemas.locate import LocateResult
+
+EVENT_EVERY_S = 0.5
+
+router = APIRouter(prefix="/jobs", tags=["jobs"])
+
+
+def _describe(rows: Sequence[Any]) -> list[Job]:
+    return [describe_job(job) for job, _ in rows]
+
+
+@router.get("")
+def list_jobs(
+    caller: CallerDep, paging: PagingDep, state: JobState | None = None, kind: JobKind | None = None
+) -> Page[Job]:
+    """Newest first."""
+    filters = {"project": caller.project, "state": state, "kind": kind}
+    jobs = (
+        select(JobRow)
+        .where(IS_TOP_LEVEL)
+        .filter_by(**{name: value for name, value in filters.items() if value})
+    )
+    with caller.database.session() as session:
+        return paging.read(session, jobs, JobRow.id, _describe, newest_first=True)
+
+
+@router.get("/{job_id}")
+async def get_job(job_id: str, caller: CallerDep, prefer: PreferHeader = None) -> Job:
+    return describe_job(await wait_for_job(caller, job_id, preferred_wait_s(prefer, default_s=0)))
+
+
+@router.get("/{job_id}/items")
+def list_job_items(
+    job: JobDep, caller: CallerDep, paging: PagingDep, state: JobState | None = None
+) -> Page[Job]:
+    """The job of each video, in the order in which they were given."""
+    items = select(JobRow).filter_by(parent_id=job.id, **({"state": state} if state else {}))
+    with caller.database.session() as session:
+        return paging.read(session, items, JobRow.position, _describe)
+
+
+@router.get("/{job_id}/events", response_class=EventSourceResponse)
+async def follow_job(job: JobDep, caller: CallerDep) -> AsyncIterator[Job]:
+    """Server-sent events: the job, each time that it changes, until it ends."""
+    sent = describe_job(job)
+    yield sent
+    while not sent.ended and not caller.backend.endings.is_closed:
+        now = describe_job(await wait_for_job(caller, job.id, EVENT_EVERY_S))
+        if now != sent:
+            yield (sent := now)
+
+
+@router.get(
+    "/{job_id}/result",
+    response_model=SceneGraph | LocateResult | ParseResult | Model | Evaluation,
+    responses={200: {"content": EXPORT_CONTENT | {JSON_LINES: BINARY}}},
+)
+def get_job_result(
+    job: JobDep, caller: CallerDep, format: FormatName | None = None, with_frames: WithFrames = True
+) -> Response:
+    """What the request would have answered had it waited: the result, or the problem."""
+    return job_result(caller, job, format, with_frames=with_frames)
+
+
+@router.post("/{job_id}/cancel")
+def cancel_job(job: JobDep, caller: CallerDep) -> Job:
+    """A job that has ended stays as it is."""
+    with transition(caller.backend) as change:
+        change.cancel(job)
+    return describe_job(caller.job(job.id))
+
+
+@router.post("/{job_id}/retry", response_model=Job, status_code=202)
+def retry_job(job: JobDep, caller: CallerDep) -> Response:
+    """Go on with a failed or cancelled job from where it stopped, or with the failed videos of a batch."""
+    with transition(caller.backend) as change:
+        change.retry(job)
+    return accepted(caller.job(job.id))

@@ -1,0 +1,203 @@
+import mimetypes
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, File, Header, Query, Response
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from vidsg_gateway import uploads
+from vidsg_gateway.caller import Caller, CallerDep, PagingDep, VideoDep
+from vidsg_gateway.forms import FormatName, VideoForm, WithFrames
+from vidsg_gateway.limits import check_captions
+from vidsg_gateway.results import BINARY, EXPORT_CONTENT, file_response, graph_response
+from vidsg_shared.db.graphs import IS_CURRENT, TimeRange, current_graph
+from vidsg_shared.db.results import StoredResult
+from vidsg_shared.db.tables import GraphRow, VideoRow
+from vidsg_shared.db.videos import content_prefix, delete_videos, file_name, lock_video, original_key
+from vidsg_shared.errors import InvalidInput, NotFound
+from vidsg_shared.media.preview import thumbnail, write_playable
+from vidsg_shared.schemas.api.common import Name, Page, Seconds
+from vidsg_shared.schemas.api.videos import Dataset, Video
+from vidsg_shared.schemas.captions import Caption
+from vidsg_shared.schemas.graphs import SceneGraph, VideoLabels
+from vidsg_shared.schemas.training import DEFAULT_MODEL
+
+router = APIRouter(tags=["videos"])
+
+RangeHeader = Annotated[str | None, Header(alias="range")]
+_MEDIA: dict[int | str, dict[str, Any]] = {status: {"content": {"*/*": BINARY}} for status in (200, 206)}
+
+
+def describe_videos(session: Session, videos: Sequence[VideoRow]) -> list[Video]:
+    stored = defaultdict(list)
+    graphs = select(GraphRow.video_id, GraphRow.kind, GraphRow.model).where(IS_CURRENT)
+    for video_id, kind, model in session.execute(
+        graphs.where(GraphRow.video_id.in_([video.id for video in videos]))
+    ):
+        stored[video_id, kind].append(model)
+    return [
+        Video.model_validate(
+            vars(video.content)
+            | {
+                column: getattr(video, column)
+                for column in ("id", "path", "dataset", "captions", "created_at")
+            }
+            | {"name": file_name(video.path), "metadata": video.user_metadata}
+            | {"has_labels": (video.id, "labels") in stored, "has_boxes": (video.id, "boxes") in stored}
+            | {"models": sorted(stored.get((video.id, "prediction"), []))}
+        )
+        for video in videos
+    ]
+
+
+def _describe(caller: Caller, video: VideoRow) -> Video:
+    with caller.database.session() as session:
+        return describe_videos(session, [video])[0]
+
+
+async def _time_range(start_s: Seconds = 0, end_s: Seconds | None = None) -> TimeRange:
+    if end_s is not None and end_s < start_s:
+        raise InvalidInput(f"end_s, {end_s}, is before start_s, {start_s}.")
+    return TimeRange(start_s) if end_s is None else TimeRange(start_s, end_s)
+
+
+TimeRangeDep = Annotated[TimeRange, Depends(_time_range)]
+
+
+@router.post(
+    "/videos", status_code=201, responses={200: {"model": Video, "description": "It was there already."}}
+)
+def add_video(form: Annotated[VideoForm, File()], caller: CallerDep, response: Response) -> Video:
+    """Store a video with its captions. With none, it gets those of its subtitle track, if it has one."""
+    video, is_new = uploads.add_video(caller, form)
+    response.status_code = 201 if is_new else 200
+    response.headers["Location"] = f"/v1/videos/{video.id}"
+    return _describe(caller, video)
+
+
+@router.get("/videos")
+def list_videos(caller: CallerDep, paging: PagingDep, dataset: Name | None = None) -> Page[Video]:
+    """The videos of one data set, or of all, in the order in which they were added."""
+    is_listed = VideoRow.dataset == dataset if dataset else VideoRow.dataset.is_not(None)
+    with caller.database.session() as session:
+        videos = select(VideoRow).where(VideoRow.project == caller.project, is_listed)
+        return paging.read(
+            session, videos, VideoRow.id, lambda rows: describe_videos(session, [row[0] for row in rows])
+        )
+
+
+@router.get("/videos/{video_id}")
+def get_video(video: VideoDep, caller: CallerDep) -> Video:
+    return _describe(caller, video)
+
+
+@router.delete("/videos/{video_id}", status_code=204)
+def delete_video(video: VideoDep, caller: CallerDep) -> None:
+    """Delete it, with its file, features, labels, corrections and results."""
+    delete_videos(caller.database, caller.storage, VideoRow.id == video.id)
+
+
+@router.put("/videos/{video_id}/captions")
+def replace_captions(video: VideoDep, captions: list[Caption], caller: CallerDep) -> Video:
+    check_captions(caller.settings, (caption.text for caption in captions))
+    with caller.database.session() as session:
+        video = lock_video(session, video.id)
+        uploads.set_captions(video, captions)
+    return _describe(caller, video)
+
+
+@router.get(
+    "/videos/{video_id}/labels", response_model=VideoLabels, responses={200: {"content": EXPORT_CONTENT}}
+)
+def get_labels(
+    video: VideoDep, caller: CallerDep, times: TimeRangeDep, format: FormatName = "json"
+) -> Response:
+    """The pseudo-labels of its latest training or labelling, with people's corrections."""
+    with caller.database.session() as session:
+        graph = current_graph(session, video.id, "labels")
+    if graph is None:
+        raise NotFound(f"{video.path} has no pseudo-labels yet. Train on it, or POST /v1/labelings.")
+    return graph_response(caller, StoredResult(caller.database, video, graph, times), format)
+
+
+@router.get(
+    "/videos/{video_id}/graph", response_model=SceneGraph, responses={200: {"content": EXPORT_CONTENT}}
+)
+def get_graph(
+    video: VideoDep,
+    caller: CallerDep,
+    times: TimeRangeDep,
+    model: Name = DEFAULT_MODEL,
+    format: FormatName = "json",
+    with_frames: WithFrames = True,
+) -> Response:
+    """A model's latest prediction: the frames in a half-open range, and the events that overlap it."""
+    with caller.database.session() as session:
+        graph = current_graph(session, video.id, "prediction", model)
+    if graph is None:
+        raise NotFound(f"{video.path} has not been predicted with the model {model!r}.")
+    return graph_response(
+        caller, StoredResult(caller.database, video, graph, times), format, with_frames=with_frames
+    )
+
+
+@router.get("/videos/{video_id}/file", response_class=Response, responses=_MEDIA)
+def get_video_file(video: VideoDep, caller: CallerDep, byte_range: RangeHeader = None) -> Response:
+    """The file as it was uploaded."""
+    guessed = mimetypes.guess_type(file_name(video.path))[0] or ""
+    # The name is the user's, and must not get a browser to run the file as a page or an SVG.
+    is_inert = guessed.startswith(("video/", "image/")) and "xml" not in guessed
+    file = caller.storage.open(original_key(video.sha256))
+    return file_response(file, guessed if is_inert else "application/octet-stream", byte_range=byte_range)
+
+
+@router.get("/videos/{video_id}/playable", response_class=Response, responses=_MEDIA)
+def get_playable_video(video: VideoDep, caller: CallerDep, byte_range: RangeHeader = None) -> Response:
+    """An MP4 that any browser plays. The first request waits while it is made."""
+    key = f"{content_prefix(video.sha256)}/playable.mp4"
+    if not caller.storage.exists(key):
+        with (
+            caller.storage.open(original_key(video.sha256)) as file,
+            caller.storage.create_seekable(key) as output,
+        ):
+            write_playable(file, video.path, output)
+    return file_response(caller.storage.open(key), "video/mp4", byte_range=byte_range)
+
+
+@router.get(
+    "/videos/{video_id}/frame", response_class=Response, responses={200: {"content": {"image/jpeg": BINARY}}}
+)
+def get_frame(
+    video: VideoDep,
+    caller: CallerDep,
+    time_s: Seconds = 0,
+    size_px: Annotated[int, Query(ge=16, le=4096, description="The longer side, at most.")] = 320,
+) -> Response:
+    """The picture that is displayed at a time."""
+    with caller.storage.open(original_key(video.sha256)) as file:
+        jpeg = thumbnail(file, video.path, time_s, size_px)
+    return Response(jpeg, headers={"Cache-Control": "private, max-age=86400"}, media_type="image/jpeg")
+
+
+@router.get("/datasets")
+def list_datasets(caller: CallerDep, paging: PagingDep) -> Page[Dataset]:
+    """A data set exists while it has videos."""
+    counts = select(func.count()).where(VideoRow.project == caller.project, VideoRow.dataset.is_not(None))
+    with caller.database.session() as session:
+        return paging.read(
+            session,
+            counts.group_by(VideoRow.dataset),
+            VideoRow.dataset,
+            lambda rows: [Dataset(name=name, video_count=count) for count, name in rows],
+        )
+
+
+@router.delete("/datasets/{name}", status_code=204)
+def delete_dataset(name: Name, caller: CallerDep) -> None:
+    """Delete all of its videos. Models that were trained on them stay."""
+    if not delete_videos(
+        caller.database, caller.storage, VideoRow.project == caller.project, VideoRow.dataset == name
+    ):
+        raise NotFound(f"There is no data set named {name!r}.")

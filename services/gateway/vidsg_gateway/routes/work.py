@@ -1,0 +1,67 @@
+"""The routes that start jobs."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, File, Response
+
+from vidsg_gateway import plans
+from vidsg_gateway.forms import BatchForm, EvaluationForm, LocateForm, PredictForm
+from vidsg_gateway.results import BINARY, EXPORT_CONTENT, JSON_LINES
+from vidsg_gateway.submission import SubmissionDep
+from vidsg_shared.schemas.api.jobs import Job
+from vidsg_shared.schemas.api.work import LabelRequest, ParseRequest, ParseResult, TrainingRequest
+from vidsg_shared.schemas.evaluation import Evaluation
+from vidsg_shared.schemas.graphs import SceneGraph
+from vidsg_shared.schemas.locate import LocateResult
+
+router = APIRouter(tags=["work"])
+
+_OR_JOB: dict[int | str, dict[str, Any]] = {
+    202: {"model": Job, "description": "It takes longer than the wait. `Location` is the job's address."}
+}
+
+
+@router.post(
+    "/predict",
+    response_model=SceneGraph,
+    responses=_OR_JOB | {200: {"content": EXPORT_CONTENT | {JSON_LINES: BINARY}}},
+)
+async def predict(form: Annotated[PredictForm, File()], submission: SubmissionDep) -> Response:
+    """The scene graph of a video or a picture. For a data set, JSON Lines of graphs and errors."""
+    return await submission.answer(form, plans.plan_prediction)
+
+
+@router.post("/locate", response_model=LocateResult, responses=_OR_JOB)
+async def locate(form: Annotated[LocateForm, File()], submission: SubmissionDep) -> Response:
+    """When a sentence happens in a video."""
+    return await submission.answer(form, plans.plan_location)
+
+
+@router.post("/parse", response_model=ParseResult, responses=_OR_JOB)
+async def parse(request: ParseRequest, submission: SubmissionDep) -> Response:
+    """Captions as ordered sentences and triplets."""
+    return await submission.answer(request, plans.plan_parsing)
+
+
+@router.post("/evaluations", response_model=Evaluation, responses=_OR_JOB)
+async def evaluate(form: Annotated[EvaluationForm, File()], submission: SubmissionDep) -> Response:
+    """Score predicted graphs, or located sentences, against the truth."""
+    return await submission.answer(form, plans.plan_evaluation)
+
+
+@router.post("/batches", response_model=Job, status_code=202)
+async def start_batch(form: Annotated[BatchForm, File()], submission: SubmissionDep) -> Response:
+    """Add many videos to a data set, and predict each. Sent again, it does only what is missing."""
+    return await submission.start(form, plans.plan_batch)
+
+
+@router.post("/labelings", response_model=Job, status_code=202)
+async def start_labelling(request: LabelRequest, submission: SubmissionDep) -> Response:
+    """Make the pseudo-labels that training would use. The result is JSON Lines, a video a line."""
+    return await submission.start(request, plans.plan_labelling)
+
+
+@router.post("/trainings", response_model=Job, status_code=202)
+async def start_training(request: TrainingRequest, submission: SubmissionDep) -> Response:
+    """Train a model from captions, and from true boxes where a video has them. The result is the model."""
+    return await submission.start(request, plans.plan_training)

@@ -1,0 +1,56 @@
+"""The segmenter's steps of a job."""
+
+from itertools import islice
+
+from vidsg_segmenter.parse import parse_captions
+from vidsg_shared.db.videos import captions_of
+from vidsg_shared.errors import InvalidInput
+from vidsg_shared.jobs.run import PARSED, Handover, Run
+from vidsg_shared.jobs.steps import resolve_vocabulary
+from vidsg_shared.schemas.api.work import LabelRequest, ParseRequest, ParseResult
+from vidsg_shared.schemas.captions import ParsedCaption
+
+
+def parse_texts(run: Run) -> None:
+    request = run.request(ParseRequest)
+    vocabulary = resolve_vocabulary(request.vocabulary)
+    parsed = parse_captions(request.captions, vocabulary, request.parsing, run.storage, run.progress)
+    run.counts |= parsed.counts
+    run.result = ParseResult(captions=parsed.captions, counts=parsed.counts).model_dump(mode="json")
+
+
+def parse_videos(run: Run) -> None:
+    request = run.request(LabelRequest)
+    captions = {video.id: captions_of(video) for video in run.videos()}
+    texts = [caption.text for own in captions.values() for caption in own]
+    parsed = parse_captions(
+        texts, resolve_vocabulary(request.vocabulary), request.parsing, run.storage, run.progress
+    )
+    run.counts |= parsed.counts
+
+    has_triplets = any(sentence.triplets for caption in parsed.captions for sentence in caption.sentences)
+    if run.job.request.get("needs_triplets") and not has_triplets:
+        raise InvalidInput(_why_no_label(texts, parsed.captions))
+
+    remaining = iter(parsed.captions)
+    run.save_handovers(
+        PARSED,
+        {
+            id: Handover(captions=own, parsed=list(islice(remaining, len(own))))
+            for id, own in captions.items()
+        },
+    )
+
+
+def _why_no_label(texts: list[str], parsed: list[ParsedCaption]) -> str:
+    if not texts:
+        return "There is no caption to learn from."
+    if problem := next((caption.problem for caption in parsed if caption.problem), None):
+        return f"The captions yield no label. {problem}"
+    unmapped = sorted({word for caption in parsed for s in caption.sentences for word in s.unmapped})
+    cause = (
+        f"the vocabulary lacks their words ({', '.join(unmapped[:10])})"
+        if unmapped
+        else 'none says what someone does with something, as "A person holds a cup" does'
+    )
+    return f"The captions yield no label: {cause}. The first is {texts[0][:200]!r}."

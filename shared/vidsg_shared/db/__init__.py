@@ -1,0 +1,1 @@
+"""The tables, and the reads and writes that more than one service needs."""

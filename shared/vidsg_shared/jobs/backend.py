@@ -1,0 +1,44 @@
+"""The three things that every process connects to."""
+
+from types import TracebackType
+from typing import Self
+
+from sqlalchemy import URL
+
+from vidsg_shared.db.database import Database
+from vidsg_shared.db.tables import new_id
+from vidsg_shared.errors import InvalidInput
+from vidsg_shared.jobs.broker import Broker
+from vidsg_shared.jobs.endings import Endings
+from vidsg_shared.jobs.failures import explained
+from vidsg_shared.settings import Settings
+from vidsg_shared.storage import Storage
+
+
+class Backend:
+    def __init__(self, settings: Settings, *, own_jobs_only: bool = False) -> None:
+        """With `own_jobs_only`, embedded workers run the jobs submitted here, and no other process does."""
+        self.settings = settings
+        self.is_embedded = settings.broker_url is None
+        self.owner = new_id() if own_jobs_only and self.is_embedded else ""
+        home = settings.home.expanduser().absolute()
+        if not (settings.database_url and settings.storage_url):
+            try:
+                home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            except OSError as error:
+                raise InvalidInput(f"VIDSG_HOME, {home}, cannot be used: {error.strerror}.") from error
+        sqlite_url = URL.create("sqlite", database=str(home / "vidsg.db")).render_as_string()
+        self.database = Database(settings.database_url or sqlite_url)
+        self.storage = Storage(settings.storage_url or str(home / "files"))
+        self.broker = Broker(settings)
+        self.endings = Endings(self.database)
+        with explained():
+            self.database.migrate()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
+        self.endings.close()
+        self.broker.close()
+        self.database.engine.dispose()
