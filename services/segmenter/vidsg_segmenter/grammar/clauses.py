@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from vidsg_segmenter.grammar.lexicon import VERBS
+from vidsg_segmenter.grammar.lexicon import NOUNS, VERBS
 from vidsg_segmenter.grammar.phrases import Noun, Phrase, Verb
 from vidsg_segmenter.grammar.tagging import LINKS, SUBJECT_PRONOUNS
 from vidsg_shared.vocabulary.english.nouns import PERSON, is_a, is_animate
@@ -35,6 +35,7 @@ class Clause:
     objects: list[Noun] = field(default_factory=list)
     recipients: list[Noun] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
+    awaits_main_verb: bool = False
     host: "Clause | None" = None  # the clause whose noun it describes
 
 
@@ -72,7 +73,8 @@ class _ClauseReader:
             elif phrase.tag == "stop":
                 self._clause, self._last_noun, self._link, self._fronted = None, None, "start", False
                 self._sentence_start = len(self._clauses)
-            if self._clause and phrase.tag not in (*_SEPARATORS, *LINKS, "relative"):
+            leads_on = self._peek(0).word in ("by", "to", "without", "of", "for") and not isinstance(self._peek(0), Noun)
+            if self._clause and phrase.tag not in (*_SEPARATORS, *LINKS, "relative") and not leads_on:
                 self._clause.end = self._peek(0).end
             self._index += 1
         return self._clauses
@@ -107,6 +109,8 @@ class _ClauseReader:
             if clause.link == "describes":  # "a snack that she eats"
                 clause.host, clause.objects = outer, [held] if held else []
         if not clause.subjects and not clause.verb:
+            if noun.word in NOUNS["actors"] and not noun.content and isinstance(self._peek(1), Verb) and self._peek(1).word not in ("be", "spin", "blow", "fill", "sit"):
+                noun.word = PERSON
             clause.subjects, clause.has_own_subject = [noun], True
             self._group = clause.subjects
         elif previous.tag in _SEPARATORS or not clause.verb:
@@ -123,6 +127,8 @@ class _ClauseReader:
 
     def _group_for(self, clause: Clause, noun: Noun) -> list[Noun]:
         """In "a man in a hat and a woman", the woman joins the man."""
+        if clause.objects and not is_a(noun.word, "body", "place") and any(is_a(one.word, "body", "place") for one in self._group):
+            return clause.objects  # "holds a cup in one hand and a book in the other"
         joins_subject = not clause.verb and _can_act(noun) and not any(map(_can_act, self._group))
         return clause.subjects if joins_subject else self._group
 
@@ -153,26 +159,38 @@ class _ClauseReader:
             verb.finite, verb.passive = False, True
         described = self._described_noun(verb)
         if clause and not clause.verb and (described is None or described in clause.subjects):
-            clause.verb = verb
+            clause.verb, clause.awaits_main_verb = verb, not verb.finite or previous.tag == "relative"
         elif described:
             self._open(verb.start, "describes").subjects = [described]
             self._clauses[-1].verb, self._clauses[-1].host = verb, clause
         elif clause and clause.host and not clause.host.verb and verb.finite and previous.tag not in _SEPARATORS:
             self._clause, clause.host.verb = clause.host, verb  # "a man with a bag tied shut walks"
         else:
-            is_participle = not verb.finite and previous.tag != "conjunction"
-            link = "purpose" if verb.infinitive else "meanwhile" if is_participle else "and"
-            if previous.word == "without":
-                verb.negated = True
-            opened = self._open(verb.start, link)
-            opened.verb = verb
-            if opened.link == "start" and not verb.finite:  # "Holding a cup, she sits."
-                opened.fronted = True
-            if clause and clause.link == "describes" and not verb.finite and link == "and" and clause.verb and not clause.verb.finite:
-                opened.link, opened.host, opened.subjects = "describes", clause.host, clause.subjects
-            elif clause and clause.verb and not clause.verb.finite and verb.finite and previous.tag != "conjunction" and clause.has_own_subject:
-                opened.link, opened.host = "describes", clause  # "a man wearing a hat rides"
+            self._open_for(verb, clause)
         self._last_noun = None
+
+    def _open_for(self, verb: Verb, before: Clause | None) -> None:
+        """A further verb of the subject that is being spoken of."""
+        previous = self._peek(-1)
+        is_joined = previous.tag == "conjunction"
+        verb.negated |= previous.word == "without"
+        link = "purpose" if verb.infinitive else "and" if verb.finite or is_joined else "meanwhile"
+        clause = self._open(verb.start, link)
+        clause.verb = verb
+        if verb.perfect:
+            clause.link, clause.fronted = "after", clause.link == "start"
+        elif clause.link == "start":  # "Holding a cup, she sits."
+            clause.fronted = not verb.finite
+        if not (before and before.verb) or clause.link != "and":
+            return
+        is_like_before = is_joined and not verb.finite and not before.verb.finite
+        if before.verb.passive and is_joined and verb.may_be_participle and not isinstance(self._peek(1), Noun):
+            verb.passive, clause.subjects = True, before.subjects  # "is picked up and put on the shelf"
+        elif before.awaits_main_verb and (is_like_before or (verb.finite and not is_joined)):
+            # "A man holding a cup and wearing a hat sits down" is one event.
+            clause.link, clause.awaits_main_verb = "describes", is_like_before
+        elif before.link == "describes" and is_like_before:
+            clause.link, clause.host, clause.subjects = "describes", before.host, before.subjects
 
     def _is_bare_participle(self, verb: Verb) -> bool:
         """ "A kite tied to a pole" against "a man walked to a pole"."""
@@ -189,7 +207,7 @@ class _ClauseReader:
     def _described_noun(self, verb: Verb) -> Noun | None:
         """The noun just read, when the verb tells more about it and not about the clause's subject."""
         clause, noun, previous = self._clause, self._last_noun, self._peek(-1)
-        if clause is None or noun is None or verb.infinitive:
+        if clause is None or noun is None or (verb.infinitive and not verb.passive):
             return None
         if previous.tag == "relative":
             if previous.word == "who" and not _can_act(noun):
@@ -204,13 +222,13 @@ class _ClauseReader:
             return noun if governing in VERBS["perceiving"] and _can_act(noun) and verb.form == "base" else None
         if is_a(noun.word, PERSON):
             return None if governing in ("hold", "carry") else noun
-        if verb.word in _WORN_OR_POSED and subject_acts:
+        if subject_acts and (verb.word in _WORN_OR_POSED or (verb.word in ("cover", "wrap") and is_a(noun.word, "bed", "sofa", "chair") and governing in VERBS["posture"])):
             return None
         if verb.passive or not subject_acts:
             return noun if verb.passive or _can_act(noun) else None
-        if _can_act(noun):
+        if _can_act(noun) or is_a(noun.word, "vehicle", "kite"):
             return noun if governing in VERBS["perceiving"] else None
-        is_placed = verb.word in ("sit", "lie", "lay", "hang", "rest") and governing in ("pick", "take", "grab", "see", "find", "have")
+        is_placed = verb.word in ("sit", "lie", "lay", "hang", "rest") and governing in ("pick", "take", "grab", "see", "watch", "look", "find", "have")
         return noun if is_placed or verb.word in ("hang", "contain") else None
 
     def _read_preposition(self, phrase: Phrase) -> None:

@@ -11,6 +11,7 @@ from lemminflect import getAllLemmas, getAllLemmasOOV
 from vidsg_shared.vocabulary.english.nouns import KNOWN_NOUNS, singular
 from vidsg_shared.vocabulary.english.predicates import inflect
 from vidsg_shared.vocabulary.english.tables import phrase_lists, phrases, read_table
+from vidsg_shared.vocabulary.knowledge import knowledge
 
 VerbForm = Literal["base", "s", "ing", "past"]
 
@@ -19,7 +20,7 @@ CLOSED = {word: tag for tag, words in _TABLE["closed"].items() for word in phras
 VERBS = {group: frozenset(phrases(words)) for group, words in _TABLE["verbs"].items()}
 NOUNS = {group: frozenset(phrases(words)) for group, words in _TABLE["nouns"].items()}
 PREFERRED_OBJECTS = phrase_lists(_TABLE["prefers"])
-COMPOUNDS = NOUNS["compounds"] | {name for name in KNOWN_NOUNS if " " in name}
+COMPOUNDS = NOUNS["compounds"] | {name for name in (*KNOWN_NOUNS, *knowledge().group_of) if " " in name}
 
 _SHORTEST_CORRECTED = 4
 
@@ -77,7 +78,7 @@ def look_up(word: str) -> Entry:
         adverb=adverb,
         plural=name != word or word in NOUNS["plural"] or (is_thing and word.endswith("s") and word[-2] not in "sui"),
         usually_verb=verb is not None and (verb in VERBS["actions"] or (usual.startswith("VB") and not is_thing)),
-        usually_adjective=usual.startswith("JJ") and not is_thing,
+        usually_adjective=(usual.startswith("JJ") or word in NOUNS["colours"]) and not is_thing,
     )
 
 
@@ -104,9 +105,11 @@ def respell(word: str) -> tuple[str, ...]:
     """
     if not _SHORTEST_CORRECTED <= len(word) <= 24 or not word.isalpha():
         return (word,)
-    if is_english(word) or is_english(singular(word)):
-        return (word,)
     everyday = _everyday_words()
+    # Brill's lexicon comes from newspapers and has their typos, so a long word needs the dictionary too.
+    is_doubtful = len(word) > 7 and word not in everyday and not getAllLemmas(word)
+    if not is_doubtful and (is_english(word) or is_english(singular(word))):
+        return (word,)
     cuts = [(word[:index], word[index:]) for index in range(1, len(word) + 1)]
     slips = (
         [left + right[1] + right[0] + right[2:] for left, right in cuts if len(right) > 1],
@@ -117,6 +120,9 @@ def respell(word: str) -> tuple[str, ...]:
     for candidates in slips:
         if known := [candidate for candidate in candidates if candidate in everyday]:
             return (min(known, key=everyday.__getitem__),)
+    for candidate in slips[0] + slips[2] if len(word) > 6 and not getAllLemmas(word[:-3] + "e") else []:
+        if candidate.endswith("ing") and getAllLemmas(candidate):
+            return (candidate,)
     for left, right in cuts:
         if left in everyday and right in everyday and (left in ("a", "the", "is") or left.endswith("ing")):
             return (left, right)

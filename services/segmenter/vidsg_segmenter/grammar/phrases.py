@@ -9,6 +9,7 @@ from vidsg_shared.vocabulary.english.nouns import KNOWN_NOUNS, PERSON, is_a, is_
 
 _IN_NOUN_PHRASE = ("determiner", "possessive", "number", "adjective", "noun")
 _IN_VERB_GROUP = ("auxiliary", "negation", "infinitive", "adverb", "verb")
+_OWN_PARTICIPLES = ("put", "cut", "set", "hit", "read", "shut")
 _ABOUT_TO = ("about", "ready", "able")
 
 
@@ -29,6 +30,7 @@ class Noun(Phrase):
     plural: bool = False
     absent: bool = False  # "no hat"
     content: str | None = None  # the coffee in "a cup of coffee"
+    measure: str = ""  # the slice in "a slice of pizza"
     referents: list["Noun"] = field(default_factory=list)
 
     @property
@@ -43,6 +45,8 @@ class Verb(Phrase):
     form: VerbForm = "base"
     finite: bool = False
     infinitive: bool = False
+    perfect: bool = False  # "having washed"
+    may_be_participle: bool = False
     passive: bool = False
     negated: bool = False
 
@@ -86,15 +90,30 @@ def _noun_phrase(tokens: list[Token], start: int, names: Set[str]) -> Phrase:
         heads = [len(words) - 1]
     head = words[heads[-1]]
     name = head.entry.noun or head.word
-    if heads[-1] - 1 in heads and name not in KNOWN_NOUNS and name not in names:
-        modifier = words[heads[-1] - 1]
-        if is_a(modifier.word, PERSON) and len(name) == 1:  # "person B"
-            name = PERSON
-        elif not is_a(modifier.word, "place") and " " not in modifier.word:  # "pallet jack"
-            name = f"{modifier.word} {name}"
+    if heads[-1] - 1 in heads and " " not in name:
+        name = _compound(words[heads[-1] - 1], name, names)
     if words[0].tag == "noun" and head.text.istitle() and name not in names and is_proper_name(head.word):
         name = PERSON
     return Noun("noun", name, start, end, plural=head.entry.plural, absent=words[0].word == "no")
+
+
+def _compound(modifier: Token, head: str, names: Set[str]) -> str:
+    """The name of a thing that is written as two nouns."""
+    first = modifier.entry.noun or modifier.word
+    if first == PERSON and len(head) == 1:  # "person B"
+        return PERSON
+    if head in ("slice", "piece", "pile", "stack", "edge", "top") and first in KNOWN_NOUNS and not is_a(first, "wearable"):
+        return first
+    if _is_own_door(first, head):
+        return first
+    if head in KNOWN_NOUNS or head in names or is_a(first, "place") or " " in first:  # "kitchen table"
+        return head
+    return f"{modifier.word} {head}"  # "pallet jack"
+
+
+def _is_own_door(whole: str, part: str) -> bool:
+    """To open the door of a cabinet is to open the cabinet."""
+    return part == "door" and is_a(whole, "furniture", "appliance")
 
 
 def _continues_noun_phrase(tokens: list[Token], index: int) -> bool:
@@ -117,9 +136,12 @@ def _join_of(first: Noun, second: Noun, opens_caption: bool) -> Noun:
     if opens_caption and head in NOUNS["framing"]:
         return second
     if head in NOUNS["partitive"] or first.tag == "pronoun":
+        second.measure = head
         second.start = first.start if second.tag == "noun" else second.start
         return second
     first.end, first.content = second.end, second.word
+    if _is_own_door(second.word, head):
+        first.word = second.word
     if first.word in ("glass", "glasses") and not is_animate(second.word):
         first.word = "wine glass" if second.word == "wine" else "glass"
     return first
@@ -139,13 +161,16 @@ def _verb_group(tokens: list[Token], start: int) -> Phrase:
             group.negated = True
         elif token.tag == "auxiliary":
             group.finite |= not group.infinitive and token.word not in ("being", "having")
+            group.perfect |= token.word == "having"
             after_be = token.entry.verb is None and token.word not in ("can", "will", "could", "would")
             group.word = ""
         elif token.tag == "verb":
             group.negated |= group.word in VERBS["denying"]
             is_first = index == start or (not group.word and tokens[start].tag == "negation")
             group.finite |= is_first and token.entry.form != "ing"
-            group.passive = (after_be or group.word == "get") and _may_be_participle(token)
+            group.may_be_participle = token.entry.form == "past" or token.word in _OWN_PARTICIPLES
+            after_get = group.word == "get" and tokens[index - 1].tag == "verb"
+            group.passive = (after_be or after_get) and group.may_be_participle
             group.word, group.form, after_be = token.entry.verb or token.word, token.entry.form or "base", False
     if group.word or after_be:
         group.word = group.word or "be"
@@ -157,7 +182,3 @@ def _introduces(group: Verb, token: Token) -> bool:
     if group.word not in VERBS["introducing"] and group.word not in VERBS["denying"]:
         return False
     return token.tag in ("infinitive", "verb") or token.word == "be"
-
-
-def _may_be_participle(token: Token) -> bool:
-    return token.entry.form == "past" or token.word in ("put", "cut", "set", "hit", "read", "shut")

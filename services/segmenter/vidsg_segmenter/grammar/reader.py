@@ -1,6 +1,7 @@
 """Reads one English caption."""
 
 from collections.abc import Set
+from dataclasses import dataclass
 
 from vidsg_segmenter.grammar.clauses import find_clauses
 from vidsg_segmenter.grammar.order import order_events
@@ -13,8 +14,18 @@ from vidsg_segmenter.grammar.wording import event_text
 from vidsg_shared.schemas.captions import Sentence, Triplet
 
 
-def read_caption(text: str, names: Set[str] = frozenset(), *, coreference: bool = True) -> list[Sentence]:
-    """Sentences in the order in which they happen, with triplets in the caption's own words."""
+@dataclass
+class Reading:
+    sentence: Sentence
+    written_at: int  # the position of its first word in the caption
+
+
+def read_caption(text: str, names: Set[str] = frozenset(), *, coreference: bool = True) -> list[Reading]:
+    """Sentences in the order in which they happen, with triplets in the caption's own words.
+
+    Some triplets are only hints for `mapping.implied`: an activity has no object, and a subject alone,
+    which may name a role such as "surfer", has no predicate either.
+    """
     tokens = tokenize(text, names)
     tag_tokens(tokens)
     clauses = find_clauses(find_phrases(tokens, names))
@@ -22,10 +33,11 @@ def read_caption(text: str, names: Set[str] = frozenset(), *, coreference: bool 
     share_objects(clauses)
     resolve_pronouns(clauses, coreference=coreference)
     previous = dict(zip(clauses[1:], clauses, strict=False))
-    sentences = []
+    readings = []
     for event in order_events(clauses):
+        main = event.clauses[0]
         triplets = [one for clause in event.clauses for one in clause_triplets(clause, previous.get(clause))]
-        # A noun that names a role, such as "a surfer", says what its bearer does.
-        triplets += [Triplet(noun.word, "", "") for noun in event.clauses[0].subjects if noun.tag == "noun"]
-        sentences.append(Sentence(text=event_text(event, tokens), triplets=triplets, simultaneous=event.simultaneous))
-    return sentences
+        triplets += [Triplet(noun.word, "", "") for noun in main.subjects if noun.tag == "noun"]
+        sentence = Sentence(text=event_text(event, tokens), triplets=triplets, simultaneous=event.simultaneous)
+        readings.append(Reading(sentence, main.start))
+    return readings

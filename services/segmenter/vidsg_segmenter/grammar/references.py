@@ -10,7 +10,7 @@ from vidsg_shared.vocabulary.english.nouns import PERSON, is_a, is_animate
 
 _THING_PRONOUNS = ("it", "them", "this", "that", "some")
 _INDEFINITE = ("something", "anything", "nothing", "everything", "no one", "nobody")
-_GENDERED = ("he", "she", "him", "her")
+_OTHER_SEX = {"he": ("woman", "girl"), "she": ("man", "boy")}
 _REMEMBERED_CLAUSES = 8
 
 
@@ -27,7 +27,8 @@ def fill_subjects(clauses: list[Clause]) -> None:
             ahead = clauses[index + 1 : index + _REMEMBERED_CLAUSES] if clause.fronted else []
             main = next((later for later in ahead if later.has_own_subject or later.link == "start"), None)
             is_main = main and main.has_own_subject and main.link == "and"
-            clause.subjects = main.subjects if main and is_main else subjects
+            is_order = clause.verb.form == "base" and clause.verb.finite and index > 0 and clauses[index - 1].fronted
+            clause.subjects = main.subjects if main and is_main else [anyone()] if is_order else subjects
         is_aside = clause.link == "describes" or (clause.verb and clause.verb.passive and not _acts(clause))
         if clause.subjects and not is_aside and (clause.verb or _acts(clause)):
             subjects = clause.subjects
@@ -55,8 +56,17 @@ def resolve_pronouns(clauses: list[Clause], *, coreference: bool) -> None:
                 noun.referents = _object_referents(noun, clause, earlier, preposition=None)
         for attachment in clause.attachments:
             for noun in attachment.nouns:
-                if noun.tag == "pronoun":
+                if noun.tag != "pronoun":
+                    continue
+                having = [one for one in clause.attachments if one.preposition == "with" and attachment.host in one.nouns]
+                if having and noun.word in ("it", "them"):  # "a box with shoes in it"
+                    noun.referents = _meant([having[0].host] if having[0].host else clause.subjects)
+                else:
                     noun.referents = _object_referents(noun, clause, earlier, attachment.preposition)
+        if clause.verb and clause.verb.word in ("eat", "drink") and not clause.objects and not clause.attachments:
+            kinds = PREFERRED_OBJECTS[clause.verb.word]  # "picks up a cup and drinks"
+            before = [noun for one in earlier[-1:] for noun in _meant(one.objects)]
+            clause.objects = [noun for noun in before if is_a(noun.word, *kinds)][-1:]
 
 
 def _acts(clause: Clause) -> bool:
@@ -68,35 +78,39 @@ def _meant(nouns: list[Noun]) -> list[Noun]:
 
 
 def _subject_referents(pronoun: Noun, clause: Clause, earlier: list[Clause]) -> list[Noun]:
-    if pronoun.word in _INDEFINITE or pronoun.word in ("this", "that"):
+    if pronoun.word in (*_INDEFINITE, "this", "that"):
         return []
     actors = [_meant(one.subjects) for one in reversed(earlier) if one.subjects]
     if pronoun.word == "it":
         verb = clause.verb
         is_deed = verb is not None and not verb.passive and verb.word != "be"
         things = [group for group in actors if group and not is_a(group[0].word, PERSON)]
-        return things[0] if things and is_deed else _object_referents(pronoun, clause, earlier, None)
-    if pronoun.word in (*_GENDERED, "they"):
+        animals = [group for group in _mentions(clause, earlier[-2:], pronoun) if is_a(group[0].word, "animal")]
+        return (things + animals)[0] if (things or animals) and is_deed else _object_referents(pronoun, clause, earlier, None)
+    if pronoun.word in ("he", "she", "they"):
         living = [group for group in actors if group and is_animate(group[0].word)]
         people = [group for group in living if is_a(group[0].word, PERSON)]
-        if len({group[0].word for group in people}) <= 1 and (people or living):
+        others = _OTHER_SEX.get(pronoun.word, ())
+        is_plain = len({group[0].word for group in people}) <= 1 and not any(is_a(group[0].word, *others) for group in people)
+        if is_plain and living:
             return (people or living)[0]
     return [anyone()]
 
 
 def _object_referents(pronoun: Noun, clause: Clause, earlier: list[Clause], preposition: str | None) -> list[Noun]:
     word = pronoun.word
+    if word == "something":
+        return [Noun("noun", word, pronoun.start, pronoun.end)]
     if word in _INDEFINITE or word.endswith(("self", "selves")):
         return []
     if word in ("each other", "one another"):
         return _meant(clause.subjects)[-1:]
     if word not in (*_THING_PRONOUNS, "one", "another"):
-        # "With a lamp behind him" points back at the subject, whichever person that is.
         return [anyone()]
     own = _meant(clause.subjects + (clause.objects if preposition else []))
     taken = {noun.word for noun in own}
     groups = [group for group in _mentions(clause, earlier, pronoun) if taken.isdisjoint(noun.word for noun in group)]
-    things = [group for group in groups if not any(is_a(noun.word, PERSON, "abstract", "place", "body") for noun in group)]
+    things = [group for group in groups if all(map(_may_be_it, group))]
     wants_many = word == "them"
     if wants_many:
         fitting = [group for group in things if len(group) > 1 or group[0].plural]
@@ -107,7 +121,14 @@ def _object_referents(pronoun: Noun, clause: Clause, earlier: list[Clause], prep
     if preposition and clause.objects:  # "puts the cup on it"
         kinds = ["furniture", "container", "dish", "appliance"] if verb in VERBS["placing"] else []
     suited = [group for group in fitting[:3] if is_a(group[0].word, *kinds)]
-    return next(iter(suited or fitting or things), [anyone()] if wants_many and earlier else [])
+    if wants_many and preposition and not fitting:  # "the floor around them"
+        return _meant(clause.subjects)
+    return next(iter(suited or fitting or things), [])
+
+
+def _may_be_it(noun: Noun) -> bool:
+    is_vague_thing = noun.word in ("something", "item", "object", "thing")
+    return is_vague_thing or not is_a(noun.word, PERSON, "abstract", "place", "body")
 
 
 def _mentions(clause: Clause, earlier: list[Clause], pronoun: Noun) -> Iterator[list[Noun]]:

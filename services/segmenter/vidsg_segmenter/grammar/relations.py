@@ -12,6 +12,9 @@ from vidsg_shared.vocabulary.english.predicates import inflect
 _SAME_AS = {"in to": "into", "on to": "onto", "off of": "off", "thru": "through", "infront of": "in front of", "towards": "toward", "along with": "with", "together with": "with"}
 _NOT_SPATIAL = ("of", "for", "about", "during", "like", "without", "via", "to", "from")
 _RESTING = {"into": "in", "onto": "on", "to": "in"}
+_WITH_OBJECT = {"sit": "set", "lie": "lay"}
+_WITHOUT_OBJECT = {"seat": "sit", "lay": "lie"}
+_MOUTHFULS = {"sip": "drinking", "drink": "drinking", "swig": "drinking", "bite": "eating"}
 _STATES = ("cover", "wrap", "surround", "dress", "attach", "fill", "top", "park", "load", "tie")
 _WHERE_ON_BODY = {"hand": "holding", "arm": "holding", "lap": "holding", "mouth": "holding", "ear": "holding", "back": "carrying on back", "shoulder": "carrying"}
 
@@ -34,6 +37,8 @@ def clause_triplets(clause: Clause, previous: Clause | None) -> Iterator[Triplet
         attachments = [one for one in attachments if one is not agent]
 
     action = _action(verb, done_to)
+    if verb.word in ("take", "have") and not verb.negated and len(done_to) == 1 and done_to[0].word in _MOUTHFULS and any(one.preposition in ("from", "out of") and not any(is_a(name, "appliance", "furniture") for name in _names(one.nouns)) for one in attachments):
+        action, done_to = _MOUTHFULS[done_to[0].word], []  # "takes a sip from a cup"
     predicate = f"{action} {clause.particle}".strip()
     if verb.word == "have" and not verb.negated:
         yield from _had(clause, doers)
@@ -46,7 +51,9 @@ def clause_triplets(clause: Clause, previous: Clause | None) -> Iterator[Triplet
         yield from _pairs(doers, f"{action} with", previous.objects)
 
     # "Takes a bite of" and "does a trick on" have no real object: what follows belongs to the verb.
-    has_object = any(not is_a(name, "abstract") for name in _names(done_to))
+    has_object = any(not is_a(name, "abstract") for name in _names(done_to)) or (
+        bool(done_to) and verb.word in VERBS["placing"] | VERBS["taking"] | VERBS["tooled"] | {"cook", "reach"}
+    )
     for attachment in attachments:
         if attachment.before_verb:
             yield from _placed(_holders(attachment, clause.subjects), attachment, clause)
@@ -54,7 +61,9 @@ def clause_triplets(clause: Clause, previous: Clause | None) -> Iterator[Triplet
             continue
         elif has_object:
             yield from _after_object(clause, verb, action, doers, done_to, attachment)
-        elif done_to or (attachment.host and not _is_verbs_own(verb, attachment)):
+        elif verb.word in ("watch", "look", "see", "play", "read", "type", "write") and attachment.preposition in ("on", "in") and any(is_a(name, "device", "mirror", "screen", "readable") for name in _names(attachment.nouns)):
+            yield from _pairs(doers, f"{action} {attachment.preposition}", attachment.nouns)
+        elif (done_to and verb.word not in ("eat", "drink", "sip")) or (attachment.host and attachment.host not in clause.objects and not _is_verbs_own(verb, attachment)):
             yield from _placed(_holders(attachment, doers), attachment, clause)
         elif attachment.preposition == "with" and (carried := list(_on_body(doers, attachment.nouns, clause))):
             yield from carried
@@ -80,11 +89,11 @@ def _preposition(attachment: Attachment) -> str:
 
 def _implied_doer(verb: Verb) -> Noun:
     """ "The onion is sliced" needs a person; "a bag left on a bench" shows none."""
-    return Noun("noun", "person", 0, 0, absent=not (verb.finite or verb.end - verb.start > 1))
+    return Noun("noun", "person", 0, 0, absent=verb.infinitive or not (verb.finite or verb.end - verb.start > 1))
 
 
 def _action(verb: Verb, objects: list[Noun]) -> str:
-    word = "sit" if verb.word == "seat" else "lie" if verb.word == "lay" and not objects else verb.word
+    word = (_WITH_OBJECT if objects else _WITHOUT_OBJECT).get(verb.word, verb.word)
     return f"not {inflect(word)}" if verb.negated else inflect(word)
 
 
@@ -97,6 +106,8 @@ def _object_triplets(doers: list[Noun], predicate: str, objects: list[Noun], cla
             name = noun.content
         elif verb.word in ("take", "snap") and is_a(name, "picture") and _is_snapshot(noun, clause):
             name, relation = noun.content or "", "photographing"
+        elif verb.word in ("take", "have") and noun.measure in _MOUTHFULS:
+            relation = "drinking from" if is_a(name, "vessel") else _MOUTHFULS[noun.measure]
         elif verb.word == "wear" and name == "glass":
             name = "glasses"
         if not noun.absent:
@@ -143,7 +154,10 @@ def _holders(attachment: Attachment, subjects: list[Noun]) -> list[Noun]:
     host = attachment.host
     if host is None or host.tag == "pronoun":
         return subjects
-    if host in subjects or is_animate(host.word) and not is_a(host.word, "straddled"):
+    if host in subjects:  # "a man and a dog on a boat", but "a dog and a man in a hat"
+        is_own = attachment.preposition == "with" or any(is_a(name, "wearable") for name in _names(attachment.nouns))
+        return [host] if is_own else subjects
+    if is_animate(host.word) and not is_a(host.word, "straddled"):
         return [host]
     if not any(map(is_animate, _names(subjects))):
         return [host]
@@ -151,6 +165,7 @@ def _holders(attachment: Attachment, subjects: list[Noun]) -> list[Noun]:
     is_about_subject = attachment.preposition == "with" and any(
         is_animate(name) or not is_a(host.word, "food", "container", "dish", "table") for name in names
     )
+    is_about_subject |= attachment.preposition == "on" and any(is_a(name, "phone", "computer", "board", "straddled") for name in names)
     if is_about_subject or is_a(host.word, "wearable", "place", "abstract", "body") or any(is_a(name, "place") for name in names):
         return subjects
     return [host]
@@ -175,7 +190,17 @@ def _is_verbs_own(verb: Verb, attachment: Attachment) -> bool:
         return attachment.preposition != "with" or host is None
     if attachment.preposition in ("to", "into", "toward", "towards", "through", "from"):
         return True
-    return verb.word in VERBS["posture"] and attachment.preposition != "with" and is_a(host.word, "seat") and not any(is_a(name, "place") for name in _names(attachment.nouns))
+    names = _names(attachment.nouns)
+    if attachment.preposition in ("on", "in"):
+        return verb.word in VERBS["posture"] and is_a(host.word, "table", "blanket") and any(is_a(name, "chair", "sofa", "bed") for name in names)
+    return verb.word in VERBS["posture"] and attachment.preposition != "with" and is_a(host.word, "seat")
+
+
+def _holds_people(name: str, verb: Verb) -> bool:
+    """In "does something to a thing on X", whether it is the doer who is on X."""
+    if is_a(name, "chair", "sofa", "bench", "bed", "toilet", "floor"):
+        return verb.word in VERBS["seated"]
+    return is_a(name, "place", "board", "straddled", "vehicle", "stairs", "doorway", "wearable")
 
 
 def _after_object(
@@ -185,16 +210,16 @@ def _after_object(
     follows_object = attachment.host is None or attachment.host in objects
     if not names or all(is_a(name, "body") for name in names):
         return
-    if preposition == "with" and verb.word in VERBS["tooled"] and not any(is_a(name, "food", "person", "animal") for name in names):
+    if preposition == "with" and verb.word in VERBS["tooled"] and not any(is_a(name, "food", "person", "animal", "wearable") for name in names):
         yield from _pairs(doers, f"{action} with", attachment.nouns)
     elif preposition in ("from", "off", "out of", "out"):
-        yield from _pairs(doers, f"{action} {'from' if action == 'taking' else preposition}", attachment.nouns)
-    elif preposition in ("to", "at", "toward") and verb.word in ("throw", "toss", "give", "hand", "show", "pass", "point", "feed", "kick", "swing"):
+        yield from _pairs(doers, "taking from" if verb.word in VERBS["taking"] else f"{action} {preposition}", attachment.nouns)
+    elif preposition in ("to", "at", "toward") and verb.word in VERBS["aiming"]:
         yield from _pairs(doers, f"{action} {preposition}", attachment.nouns)
-    elif follows_object and verb.word in VERBS["placing"] and preposition != "with":
-        if preposition != "to" or verb.word == "add":
+    elif follows_object and (verb.word in VERBS["placing"] or (preposition in ("into", "onto") and not _holds_people(names[0], verb))) and preposition != "with":
+        if preposition not in ("to", "across") or verb.word == "add":
             yield from _pairs(objects, _RESTING.get(preposition, preposition), attachment.nouns)
-    elif follows_object and preposition in ("in", "on") and all(is_a(name, "container", "dish", "table", "shelf", "appliance", "counter", "sink", "cutting board") for name in names):
+    elif follows_object and preposition in ("in", "on") and not any(_holds_people(name, verb) for name in names):
         yield from _pairs(objects, preposition, attachment.nouns)
     elif follows_object and preposition != "with" and not any(is_a(name, "wearable") for name in names):
         yield from _placed(doers, attachment, clause)

@@ -1,10 +1,10 @@
 """Parts of speech, left to right: a word's neighbours and whether its clause has a verb yet decide."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from vidsg_segmenter.grammar.lexicon import NOUNS, VERBS, Entry, VerbForm
 from vidsg_segmenter.grammar.tokens import Token
-from vidsg_shared.vocabulary.english.nouns import KNOWN_NOUNS, is_a, is_animate
+from vidsg_shared.vocabulary.english.nouns import KNOWN_NOUNS, PERSON, is_a, is_animate
 
 LINKS = ("then", "meanwhile", "before", "after", "earlier")
 SUBJECT_PRONOUNS = frozenset({"he", "she", "they", "i", "we"})
@@ -22,7 +22,7 @@ class _Context:
 
     previous: Token
     has_verb: bool = False
-    last_form: VerbForm | None = None
+    forms: set[VerbForm | None] = field(default_factory=set)  # of the sentence's verbs so far
     last_verb: str | None = None
     determiner: str = ""
     plural_subject: bool = False
@@ -42,11 +42,12 @@ def _advance(context: _Context, token: Token) -> None:
     if token.tag in ("adverb", "negation"):
         return
     if token.tag == "verb":
-        context.has_verb, context.last_form, context.last_verb = True, token.entry.form, token.entry.verb
+        context.has_verb, context.last_verb = True, token.entry.verb
+        context.forms.add(token.entry.form)
     elif token.tag == "auxiliary":
         context.has_verb = True
     elif token.tag == "stop":
-        context.has_verb, context.last_form, context.plural_subject = False, None, False
+        context.has_verb, context.forms, context.plural_subject = False, set(), False
     elif token.tag in LINKS or token.tag == "relative":
         context.has_verb = False
     elif not context.has_verb and (token.tag == "conjunction" or (token.tag == "noun" and token.entry.plural)):
@@ -123,6 +124,9 @@ def _open_tag(token: Token, following: Token, beyond: Token, context: _Context) 
         return "auxiliary"
     if token.word in ("other", "first", "second") and context.previous.word == "the" and _stands_alone(following, beyond):
         return "pronoun"
+    is_between_nouns = context.previous.tag == "noun" and not context.has_verb and following.word in ("a", "an", "the")
+    if not entry.verb and entry.plural and is_between_nouns and not _is_thing(token):  # "a chemist pipettes the acid"
+        entry = token.entry = Entry(verb=entry.noun, form="s")
     if entry.verb and _is_verb(token, following, context):
         return "verb"
     inside_phrase = context.previous.tag in (*_NOUN_STARTS, "adjective")
@@ -149,7 +153,9 @@ def _is_verb(token: Token, following: Token, context: _Context) -> bool:
         case "infinitive":
             return True
         case "determiner" | "possessive" | "number":
-            return entry.form == "ing" and previous.word == "'s" and _starts_object(following)
+            # "He's holding a cup", and "a" or "the" typed for "and" or "then".
+            is_slip = previous.word in ("a", "the") and entry.form == "s" and entry.usually_verb and not _is_thing(token)
+            return (is_slip or (entry.form == "ing" and previous.word == "'s")) and _starts_object(following)
         case "adjective":  # "a man in red rides a horse"
             ends_phrase = not context.determiner or previous.entry.noun is not None
             takes_more = _starts_object(following) or (following.tag == "preposition" and following.word != "of")
@@ -197,7 +203,7 @@ def _is_verb_after_noun(token: Token, following: Token, context: _Context) -> bo
         return token.word not in NOUNS["ing"] or can_act or _starts_object(following)
     if entry.form == "past":
         if context.determiner in _SINGULAR_DETERMINERS or context.has_verb:  # "a snow covered slope"
-            return can_act or not _may_be_nominal(following)
+            return is_a(noun.noun or "", PERSON) or (can_act and not context.has_verb and token.word != "drawn") or not _may_be_nominal(following)
         return entry.noun is None or entry.usually_verb
     if entry.noun is None:
         return not (entry.usually_adjective and _may_be_nominal(following))
@@ -211,6 +217,10 @@ def _is_verb_after_noun(token: Token, following: Token, context: _Context) -> bo
         if context.has_verb:
             return entry.usually_verb and not _is_thing(token)
         return can_act or (entry.usually_verb and not _is_thing(token)) or _may_be_nominal(following)
+    if entry.usually_verb and not _is_thing(token) and _starts_object(following):
+        return True
+    if token.word in ("go", "sit", "lie", "put", "pick", "take") or (token.word in ("look", "walk", "turn") and following.word in VERBS["particles"]):
+        return True
     if context.has_verb:
         return entry.usually_verb and (noun.plural or can_act) and not _is_thing(token) and not entry.usually_adjective
     if noun.plural or (can_act and (context.plural_subject or entry.usually_verb)):
@@ -224,18 +234,18 @@ def _is_verb_after_break(token: Token, following: Token, context: _Context) -> b
     if _starts_object(following):
         return entry.usually_verb or not _is_thing(token)
     if entry.form == "ing":
-        return token.word not in NOUNS["ing"] or context.last_form == "ing" and not _is_thing(token)
+        return token.word not in NOUNS["ing"] or ("ing" in context.forms and not _is_thing(token))
     if following.word == "of" or following.tag == "auxiliary":
         return False
-    if context.last_form is None:
+    if not context.forms:
         if entry.form == "past":
             return not _may_be_nominal(following)
         return entry.usually_verb and not _is_thing(token) and not (entry.adjective and _may_be_nominal(following))
     if entry.form == "past":
-        return context.last_form == "past" or not _may_be_nominal(following)
+        return "past" in context.forms or not _may_be_nominal(following)
     if context.previous.tag in LINKS:
         return not is_animate(entry.noun or "")
-    agrees = entry.form == context.last_form
+    agrees = entry.form in context.forms
     if _is_thing(token):
         return entry.usually_verb and agrees and (following.tag != "stop" or entry.verb in ("drink", "cook"))
     return entry.noun is None or (entry.usually_verb and (agrees or not (entry.adjective and _may_be_nominal(following))))

@@ -7,9 +7,23 @@ from dataclasses import dataclass
 from vidsg_segmenter.grammar.lexicon import CLOSED, COMPOUNDS, Entry, is_proper_name, look_up, respell
 from vidsg_shared.vocabulary.english.nouns import singular
 
-_TOKEN = re.compile(r"\d+(?:[.,:]\d+)+|\w+?(?=n't\b)|n't\b|(?<=\w)'(?:s|re|m|ll|ve|d)\b|\w+(?:-\w+)*|--|[.,;:!?()&–—-]", re.I)  # noqa: RUF001
-_TITLE = re.compile(r"\b(mr|mrs|ms|dr|st)\.", re.I)
-_TV = re.compile(r"\bt\.v\b", re.I)
+_TOKEN = re.compile(r"\d+(?:[.,:]\d+)+|\w+?(?=n't\b)|n't\b|(?<=\w)'(?:s|re|m|ll|ve|d)\b|\w+(?:-\w+)*|--|[.,;:!?()&\u2013\u2014-]", re.I)
+# Slips that are words themselves, known by what follows.
+_SLIPS = [
+    (re.compile(pattern, re.I), meant)
+    for pattern, meant in (
+        (r"\b(mr|mrs|ms|dr|st)\.", r"\1"),
+        (r"\bt\.v\b", "TV"),
+        (r"\b(?:though|trough)(?= (?:(?:an?|the|their) )?(?:door|hall|room))", "through"),
+        (r"(?<!er)(?<!more)(?<!less) than\b", " then"),
+        (r"\b((?:tak|turn)(?:e|es|s|ed|ing)?|took) of\b", r"\1 off"),
+        (r"\bon front of\b", "in front of"),
+        (r"\bbeing(s?) to\b", r"begin\1 to"),
+        (r"\b(in|into|on|of|with|from) it's\b", r"\1 its"),
+        (r"\bthere(?= (?:phone|shoes|clothes|hands?|hair|laptop|head)\b)", "their"),
+        (r"(?<=\w) s\b", "'s"),
+    )
+]
 _BEFORE_NOT = {"ca": "can", "wo": "will"}
 _LONGEST_PHRASE = 4
 _PHRASE_STARTS = frozenset(phrase.split()[0] for phrase in (*CLOSED, *COMPOUNDS) if " " in phrase)
@@ -25,7 +39,9 @@ class Token:
 
 def tokenize(text: str, names: Set[str] = frozenset()) -> list[Token]:
     """`names` are a vocabulary's own nouns, which are never respelt or split."""
-    text = _TV.sub("TV", _TITLE.sub(r"\1", text.replace("’", "'")))  # noqa: RUF001
+    text = text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    for slip, meant in _SLIPS:
+        text = slip.sub(meant, text)
     own_words = {word for name in names for word in name.split()}
     texts: list[str] = []
     for written in _TOKEN.findall(text.lower() if text.isupper() else text):

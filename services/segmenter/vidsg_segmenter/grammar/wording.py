@@ -9,6 +9,7 @@ from vidsg_segmenter.grammar.tokens import Token
 from vidsg_shared.vocabulary.english.predicates import inflect
 
 _SPACE_BEFORE_MARK = re.compile(r" (?=[,:)]|'\w|n't)|(?<=\() ")
+_SINGULAR_BE = {"are": "is", "'re": "is", "were": "was"}
 
 
 def event_text(event: Event, tokens: list[Token]) -> str:
@@ -21,10 +22,15 @@ def event_text(event: Event, tokens: list[Token]) -> str:
             if noun.start in words and noun.tag == "pronoun" and noun.referents and noun.referents[0].end:
                 is_subject = noun in main.subjects
                 words[noun.start] = " and ".join(_mention(one, tokens, definite=not is_subject) for one in noun.referents)
-    if main.verb and not main.has_own_subject and main.subjects:
-        words[main.start] = _with_subject(main, main.verb, tokens)
-    text = " ".join(word for index, word in words.items() if word and tokens[index].word != "then")
-    text = _SPACE_BEFORE_MARK.sub("", text)
+    if main.verb and main.subjects:
+        words |= _agreeing_verb(main, main.verb, tokens)
+        if not main.has_own_subject:
+            subject = " and ".join(_mention(noun, tokens, definite=False) for noun in _subjects(main))
+            words[main.start] = f"{subject} {words[main.start]}"
+    if borrowed := [noun for noun in main.objects if noun.start not in words]:  # "opens and closes the door"
+        words[len(tokens)] = " and ".join(_mention(one, tokens, definite=True) for noun in borrowed for one in noun.meant)
+    text = " ".join(word for word in words.values() if word != "then")
+    text = _SPACE_BEFORE_MARK.sub("", " ".join(text.split()))
     return f"{text[:1].upper()}{text[1:]}."
 
 
@@ -38,17 +44,28 @@ def _mention(noun: Noun, tokens: list[Token], *, definite: bool) -> str:
     return " ".join(words)
 
 
-def _with_subject(clause: Clause, verb: Verb, tokens: list[Token]) -> str:
-    """The subject, then the clause's first word in a form that goes with it."""
-    subjects = [meant for noun in clause.subjects for meant in noun.meant or [noun]]
-    subject = " and ".join(_mention(noun, tokens, definite=False) for noun in subjects)
-    is_plural = len(subjects) > 1 or subjects[0].plural
-    first = tokens[clause.start]
-    if verb.start != clause.start:
-        return f"{subject} {first.word}"
+def _subjects(clause: Clause) -> list[Noun]:
+    """The nouns that the sentence will show as its subject."""
+    return [one for noun in clause.subjects for one in (noun.meant if noun.meant and noun.meant[0].end else [noun])]
+
+
+def _agreeing_verb(clause: Clause, verb: Verb, tokens: list[Token]) -> dict[int, str]:
+    """New words, by position, for a verb whose subject was left out or was a pronoun."""
+    subjects = _subjects(clause)
+    if clause.has_own_subject and subjects == clause.subjects:
+        return {}
+    is_plural = len(subjects) > 1 or subjects[0].plural or subjects[0].word in ("they", "we", "i", "you")
+    first = tokens[verb.start]
     if verb.infinitive:
-        return f"{subject} {'go' if is_plural else 'goes'} on to"
-    if not verb.finite:
-        return f"{subject} {'are' if is_plural else 'is'} {'not ' * (verb.negated and first.tag == 'verb')}{first.word}"
-    needs_s = first.tag == "verb" and first.entry.form == "base" and not is_plural
-    return f"{subject} {inflect(first.word, 'VBZ') if needs_s else first.word}"
+        plain = next(index for index in range(verb.start + 1, verb.end) if tokens[index].tag != "adverb")
+        return {verb.start: "", plain: tokens[plain].word if is_plural else inflect(tokens[plain].word, "VBZ")}
+    if verb.perfect:
+        return {verb.start: "have" if is_plural else "has"}
+    if not verb.finite or (verb.passive and first.tag == "verb"):
+        denial = "not " if verb.negated and first.tag == "verb" else ""
+        return {verb.start: f"{'are' if is_plural else 'is'} {denial}{first.word}"}
+    if is_plural:
+        return {}
+    if first.entry.form == "base":
+        return {verb.start: inflect(first.word, "VBZ")}
+    return {verb.start: _SINGULAR_BE.get(first.word, first.word)}

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from vidsg_shared.schemas.vocabulary import Vocabulary, names_of
 from vidsg_shared.vocabulary.english import nouns, predicates
+from vidsg_shared.vocabulary.knowledge import knowledge
 
 SPATIAL_FAMILY = "spatial"
 # Too wide to stand for the one compound of theirs that a vocabulary happens to have.
@@ -35,6 +36,7 @@ class Classes:
         if own := next((self.objects[one] for one in synonyms if one in self.objects), None):
             return own
         wider = next((self.objects[one] for one in nouns.names_for(name) if one in self.objects), None)
+        wider = wider or self.objects.get(knowledge().first_name_of.get(name, ""))
         if wider or name in _WIDE_HEADS:
             return wider
         for short in nouns.names_for(name):

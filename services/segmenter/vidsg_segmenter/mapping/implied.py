@@ -7,6 +7,7 @@ from vidsg_shared.vocabulary.english.nouns import PERSON, is_a, names_for
 from vidsg_shared.vocabulary.english.predicates import EQUIPMENT, ROLES, implied_by, place_of
 
 _OFF_DUTY = ("walking", "sitting", "lying", "carrying", "holding", "running", "waiting")
+_NOT_RIDING = ("sitting", "lying", "leaning", "kneeling", "resting", "walking")
 _ALOFT = ("air", "midair", "mid-air", "jump")
 
 
@@ -16,6 +17,8 @@ def implied_triplets(stated: list[Triplet]) -> list[Triplet]:
     found = list(_equipment(deeds))
     for subject, predicate, thing in [one for one in deeds if one.object] + found:
         found += [Triplet(subject, effect, thing) for effect in implied_by(predicate, thing)]
+        if is_a(thing, "board", "straddled") and not predicate.startswith(_NOT_RIDING):
+            found += [Triplet(subject, effect, thing) for effect in implied_by(place_of(predicate), thing)]
     jumpers = {one.subject for one in deeds if one.predicate.startswith("jumping") or one.object in _ALOFT}
     found += [
         one._replace(predicate="jumping with")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from vidsg_segmenter.mapping.classes import Classes
 from vidsg_segmenter.mapping.implied import implied_triplets
 from vidsg_shared.schemas.captions import Sentence, Triplet
-from vidsg_shared.vocabulary.english.nouns import PERSON, is_a
+from vidsg_shared.vocabulary.english.nouns import PERSON, is_a, is_animate
 from vidsg_shared.vocabulary.english.predicates import converse_of, place_of
 
 
@@ -70,6 +70,9 @@ class Labeller:
     def _object(self, name: str) -> str | None:
         return self._classes.object_class(name) or self._matches.objects.get(name)
 
+    def _acts(self, name: str) -> bool:
+        return is_animate(name) or self._object(name) in (self._classes.vocabulary.subjects or ())
+
     def _label(self, triplet: Triplet) -> Triplet | None:
         classes = self._classes
         subject, thing = self._object(triplet.subject), self._object(triplet.object)
@@ -81,8 +84,9 @@ class Labeller:
             or classes.predicate_class(place)
             or self._matches.predicates.get(triplet.predicate)
         )
-        is_from_person = is_a(triplet.subject, PERSON) and not is_a(triplet.object, PERSON)
-        if is_from_person and (predicate is None or predicate in classes.spatial):
+        if (predicate is None or predicate in classes.spatial) and not self._acts(triplet.object):
+            if not self._acts(triplet.subject):
+                return None
             converse = converse_of(place, triplet.object)
             predicate = classes.predicate_class(converse) if converse else None
             return Triplet(thing, predicate, subject) if predicate and predicate in classes.spatial else None

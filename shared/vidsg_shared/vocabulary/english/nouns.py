@@ -46,10 +46,20 @@ def names_for(name: str) -> tuple[str, ...]:
     names = [name]
     for known in names:
         wider = [*_SYNONYMS.get(known, ()), *_BROADER.get(known, ())]
-        if known == name and " " in name and name not in OPAQUE_COMPOUNDS and name not in _BROADER:
-            wider.append(name.partition(" ")[2])
+        if known == name and name not in KNOWN_NOUNS:
+            wider += _guess_kinds(name)
+        elif known == name and name not in OPAQUE_COMPOUNDS and name not in _BROADER:
+            wider += name.split()[1:][-1:]
         names.extend(other for other in dict.fromkeys(wider) if other not in names)
     return tuple(names)
+
+
+def _guess_kinds(name: str) -> list[str]:
+    """A "steel fire truck" is a "fire truck", and a "craftsman" is a person."""
+    if " " in name:
+        return list(names_for(name.partition(" ")[2]))
+    is_human = name.endswith(("man", "person")) and len(name) > 6 and name not in ("snowman", "ottoman")
+    return [PERSON] if is_human else []
 
 
 def synonyms_of(name: str) -> list[str]:

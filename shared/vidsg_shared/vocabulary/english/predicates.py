@@ -11,7 +11,9 @@ _TABLE = read_table(__package__, "predicates.toml")
 _SYNONYMS = synonym_lists(_TABLE["synonyms"])
 _BROADER = phrase_lists({narrower: plain for plain, narrower in _TABLE["broader"].items()})
 _RULES = [tuple(phrases(part) for part in rule) for rule in _TABLE["implied"]["rules"]]
-_LOCATING = frozenset(phrases(_TABLE["locating"]))
+_LOCATING, _BESIDE, _AIMING, _THOROUGH = (
+    frozenset(phrases(_TABLE[group])) for group in ("locating", "beside", "aiming", "thorough")
+)
 _CONVERSE = phrase_lists(_TABLE["converse"])
 
 EQUIPMENT = phrase_lists(_TABLE["equipment"])
@@ -37,11 +39,11 @@ def standard_predicate(name: str) -> str:
         return standard_predicate(rest)
     if rest and first == "not":
         return f"not {standard_predicate(rest)}"
-    verbs = getAllLemmas(first, "VERB").get("VERB", ())
-    is_passive = rest and first.endswith(("ed", "en")) and first not in verbs
-    if not verbs or is_passive or name in KNOWN_PREDICATES or (first in _NOT_VERBS and name != "close"):
+    verb = plain_verb(first)
+    is_passive = rest and first.endswith(("ed", "en")) and first != verb
+    if not verb or is_passive or name in KNOWN_PREDICATES or (first in _NOT_VERBS and name != "close"):
         return name
-    return f"{inflect(first if first in verbs else verbs[0])} {rest}".strip()
+    return f"{inflect(verb)} {rest}".strip()
 
 
 def synonyms_of(predicate: str) -> list[str]:
@@ -51,7 +53,8 @@ def synonyms_of(predicate: str) -> list[str]:
 @lru_cache(maxsize=1 << 14)
 def names_for(predicate: str) -> tuple[str, ...]:
     """Every way to say it, nearest first: "slicing", "cutting"."""
-    names = [predicate]
+    verb, _, particle = predicate.partition(" ")
+    names = [predicate, verb] if verb in _THOROUGH and particle in ("up", "out", "off", "down") else [predicate]
     for known in names:
         wider = dict.fromkeys([*_SYNONYMS.get(known, ()), *_BROADER.get(known, ())])
         names.extend(other for other in wider if other not in names)
@@ -61,22 +64,36 @@ def names_for(predicate: str) -> tuple[str, ...]:
 @lru_cache(maxsize=1 << 16)
 def implied_by(predicate: str, thing: str) -> tuple[str, ...]:
     """What else a person who does this to the thing is doing to it: riding a bicycle is sitting on it."""
-    found = [predicate]
+    found = [predicate, "with"] if predicate.endswith(" with") else [predicate]
     for known in found:
         for causes, kinds, effects in _RULES:
-            if not set(causes).isdisjoint(names_for(known)) and (kinds == ["*"] or is_a(thing, *kinds)):
+            if not set(causes).isdisjoint(names_for(known)) and _fits(thing, kinds):
                 found.extend(effect for effect in effects if effect not in found)
-    return tuple(found[1:])
+    return tuple(effect for effect in found[1:] if effect != "with")
+
+
+def _fits(thing: str, kinds: list[str]) -> bool:
+    exceptions = [kind[1:] for kind in kinds if kind.startswith("-")]
+    return ("*" in kinds or is_a(thing, *kinds)) and not is_a(thing, *exceptions)
 
 
 def place_of(predicate: str) -> str:
     """The preposition in "standing behind"; any other predicate is left as it is."""
     verb, _, preposition = predicate.partition(" ")
-    return preposition if preposition and verb in _LOCATING else predicate
+    is_place = verb in _LOCATING or (preposition in _BESIDE and verb not in _AIMING and verb != "not")
+    return preposition if preposition and is_place else predicate
 
 
 def converse_of(place: str, thing: str) -> str | None:
     """Where the thing is, seen from a person who is at that place: a person on a bed has the bed beneath."""
     if place in ("in front of", "at") and is_a(thing, "faced"):
         return "in front of"
+    if "on" in names_for(place) and is_a(thing, "handheld", "wearable", "device"):  # "on the phone"
+        return None
     return next((_CONVERSE[name][0] for name in names_for(place) if name in _CONVERSE), None)
+
+
+def plain_verb(word: str) -> str | None:
+    """ "Sit" for "sitting"; None for a word that is no verb."""
+    verbs = getAllLemmas(word, "VERB").get("VERB", ())
+    return word if word in verbs else next(iter(verbs), None)

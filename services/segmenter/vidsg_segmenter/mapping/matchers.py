@@ -1,0 +1,72 @@
+"""Three ways to find a class for the words that the word tables cannot place."""
+
+from collections.abc import Callable, Iterable
+
+from vidsg_segmenter.mapping.classes import Classes
+from vidsg_segmenter.mapping.labels import Matches
+from vidsg_segmenter.mapping.wordnet import WordNetSettings, load_wordnet
+from vidsg_segmenter.prompts import Choice, mapping_messages
+from vidsg_shared.llm import Llm
+from vidsg_shared.progress import Progress
+from vidsg_shared.vocabulary.english.predicates import inflect, plain_verb
+
+# Neighbours such as "opening" and "closing" are nearly as alike as synonyms, hence bars this high.
+MIN_NOUN_SIMILARITY = 0.75
+MIN_PREDICATE_SIMILARITY = 0.8
+
+
+def match_by_embeddings(nouns: list[str], predicates: list[str], classes: Classes) -> Matches:
+    return Matches(
+        _nearest(nouns, classes.objects, MIN_NOUN_SIMILARITY),
+        _nearest(predicates, classes.predicates, MIN_PREDICATE_SIMILARITY),
+    )
+
+
+def _nearest(words: list[str], labels: dict[str, str], min_similarity: float) -> dict[str, str]:
+    from vidsg_shared.networks.words import embed_words  # loads torch, which no other way needs
+
+    names = list(labels)
+    similarity = embed_words(words) @ embed_words(names).T  # [words, names]
+    return {
+        word: labels[names[row.argmax()]]
+        for word, row in zip(words, similarity, strict=True)
+        if row.max() >= min_similarity
+    }
+
+
+def match_by_wordnet(nouns: list[str], predicates: list[str], classes: Classes) -> Matches:
+    folder = WordNetSettings().wordnet_path
+    noun_net, verb_net = load_wordnet(folder, "noun"), load_wordnet(folder, "verb")
+
+    def predicate_names(predicate: str) -> list[str]:
+        """ "Gawking at" may be a phrasal verb, or the verb "gawk" with a preposition that its hypernyms share."""
+        first, _, rest = predicate.partition(" ")
+        verb = plain_verb(first)
+        if verb is None:
+            return []
+        names = verb_net.names_for(f"{verb} {rest}".strip()) or [f"{one} {rest}" for one in verb_net.names_for(verb)]
+        return [" ".join([inflect(name.split()[0]), *name.split()[1:]]) for name in names]
+
+    def noun_names(noun: str) -> list[str]:
+        return noun_net.names_for(noun) or noun_net.names_for(noun.rpartition(" ")[2])
+
+    return Matches(
+        _first_named(nouns, noun_names, classes.objects), _first_named(predicates, predicate_names, classes.predicates)
+    )
+
+
+def _first_named(words: list[str], names_for: Callable[[str], Iterable[str]], labels: dict[str, str]) -> dict[str, str]:
+    found = {word: next((labels[name] for name in names_for(word) if name in labels), None) for word in words}
+    return {word: label for word, label in found.items() if label}
+
+
+def match_by_llm(nouns: list[str], predicates: list[str], classes: Classes, llm: Llm, progress: Progress) -> Matches:
+    def choose(words: list[str], labels: list[str], stage: str) -> dict[str, str]:
+        replies = llm.map(lambda word: llm.ask(mapping_messages(word, labels), Choice, max_tokens=96), words, stage, progress)
+        return {word: reply.label for word, reply in zip(words, replies, strict=True) if reply and reply.label and reply.label in labels}
+
+    vocabulary = classes.vocabulary
+    return Matches(
+        choose(nouns, vocabulary.objects, "mapping objects"),
+        choose(predicates, list(vocabulary.family_of), "mapping predicates"),
+    )
