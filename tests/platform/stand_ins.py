@@ -3,13 +3,16 @@
 As a program, this is `vidsg` with these steps in place of the services'.
 """
 
+import io
 import os
 import signal
 import sys
 import time
+from types import SimpleNamespace
 
+from vidsg_gateway.model_files import ModelIndex, write_model_file
 from vidsg_shared.db.graphs import insert_events, publish_graphs, write_graph
-from vidsg_shared.db.tables import GraphRow
+from vidsg_shared.db.tables import GraphRow, VideoRow
 from vidsg_shared.errors import UnreadableMedia
 from vidsg_shared.jobs import worker
 from vidsg_shared.jobs.steps import Step
@@ -37,6 +40,27 @@ def event(subject, predicate, thing, start_s=0, end_s=1, score=0.5):
 def draft(video, kind, lease, **columns):
     summary = {"duration_s": 1.0, "width": video.content.width, "height": video.content.height}
     return GraphRow(video_id=video.id, kind=kind, draft_of=lease, fps=2, summary=summary, **columns)
+
+
+def model_file(name="m"):
+    """An exported model whose files are of no use to a network."""
+    counted = dict.fromkeys(
+        ["training_videos", "validation_videos", "sentences", "described_frames", "best_epoch"], 0
+    )
+    card = dict.fromkeys(
+        ["seed", "videos", "videos_with_boxes", "captions", "model_written_captions", "corrections"], 0
+    )
+    card |= {"settings": {"name": name, "datasets": ["d"]}, "report": counted | {"epochs": []}}
+    index = ModelIndex(name=name, task="graph", card=card | {"counts": {}, "vidsg_version": "0"})
+    output = io.BytesIO()
+    write_model_file(index, SimpleNamespace(read=str.encode), output)
+    return output.getvalue()
+
+
+def store_labels(backend, video_id, sentences, frames):
+    with backend.database.session() as session:
+        graph = draft(session.get_one(VideoRow, video_id), "labels", None, sentences=sentences)
+    write_graph(backend.database, graph, frames)
 
 
 def perceive(run):
