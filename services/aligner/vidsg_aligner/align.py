@@ -6,11 +6,12 @@ from itertools import pairwise
 import numpy as np
 
 from vidsg_aligner.adv import align_by_clusters
-from vidsg_aligner.posterior import place_in_order
-from vidsg_aligner.scoring import untrained_scorer
+from vidsg_aligner.posterior import SpanScorer, place_in_order
+from vidsg_aligner.scoring import span_scorer
 from vidsg_aligner.spans import FrameSpan, SpanGrid
 from vidsg_shared.features.record import FeatureRecord
 from vidsg_shared.files.captions import fit_span
+from vidsg_shared.locator.model import Locator, load_locator
 from vidsg_shared.models import ModelFolder
 from vidsg_shared.networks.encoder import embed_sentences
 from vidsg_shared.schemas.alignment import AlignmentOptions
@@ -27,9 +28,10 @@ def align_captions(
     locator: ModelFolder | None = None,
 ) -> list[PlacedSentence]:
     """Each caption is placed on its own: over the whole video, or around its times if it has any."""
+    trained = load_locator(locator) if locator else None
     placed = []
     for index, (caption, parse) in enumerate(zip(captions, parsed, strict=True)):
-        spans = _place_caption(record, caption, parse.sentences, options, locator)
+        spans = _place_caption(record, caption, parse.sentences, options, trained)
         for sentence, span in zip(parse.sentences, spans, strict=True):
             start_s, end_s = span.seconds(record) if span else (None, None)
             fields = dict(sentence) | {"caption_index": index, "start_s": start_s, "end_s": end_s}
@@ -42,32 +44,31 @@ def _place_caption(
     caption: Caption,
     sentences: Sequence[Sentence],
     options: AlignmentOptions,
-    locator: ModelFolder | None,
+    locator: Locator | None,
 ) -> Sequence[FrameSpan | None]:
     whole = FrameSpan(0, record.summary.frame_count)
-    if whole.end == 1 and caption.start_s is None:
-        return [whole] * len(sentences)
-    times_s, fault = fit_span(caption, whole.seconds(record)[1])
+    times_s, fault = fit_span(caption, record.summary.duration_s)
     if fault == "outside" or not sentences:
         return [None] * len(sentences)
     stretch = FrameSpan.from_seconds(record, *times_s) if times_s else whole
     simultaneous = [sentence.simultaneous for sentence in sentences]
 
-    match options.method:
-        case "whole":
-            return [stretch] * len(sentences)
-        case "even":
-            return split_evenly(stretch, simultaneous)
-        case "adv":
-            frames = record.timeline().embeddings[slice(*stretch)]
-            texts = embed_sentences([sentence.text for sentence in sentences])
-            runs = align_by_clusters(frames, texts, options.adv)
-            return [run and FrameSpan(stretch.start + run.start, stretch.start + run.end) for run in runs]
-        case "posterior" if times_s:
-            return _refine_cue(record, sentences, stretch, options.cue_slack_s, locator)
-        case "posterior":
-            grid = SpanGrid(whole, record.fps)
-            return place_in_order(grid, untrained_scorer(record, sentences, grid), simultaneous)
+    if options.method == "whole":
+        return [stretch] * len(sentences)
+    if options.method == "even" or whole.end == 1:
+        return split_evenly(stretch, simultaneous)
+    embeddings = embed_sentences([sentence.text for sentence in sentences])
+    if options.method == "adv":
+        runs = align_by_clusters(record.timeline().embeddings[slice(*stretch)], embeddings, options.adv)
+        return [run and FrameSpan(stretch.start + run.start, stretch.start + run.end) for run in runs]
+
+    slack = options.cue_slack_s * record.fps
+    reach = round(REACH_IN_SLACKS * slack)
+    grid = SpanGrid(FrameSpan(max(stretch.start - reach, 0), min(stretch.end + reach, whole.end)), record.fps)
+    score = span_scorer(record, sentences, embeddings, grid, locator)
+    if times_s:
+        score = _near_cue(score, len(sentences), grid, stretch, slack)
+    return place_in_order(grid, score, simultaneous)
 
 
 def split_evenly(stretch: FrameSpan, simultaneous: Sequence[bool]) -> list[FrameSpan]:
@@ -78,24 +79,13 @@ def split_evenly(stretch: FrameSpan, simultaneous: Sequence[bool]) -> list[Frame
     return [shares[turn] for turn in turns]
 
 
-def _refine_cue(
-    record: FeatureRecord,
-    sentences: Sequence[Sentence],
-    cue: FrameSpan,
-    slack_s: float,
-    locator: ModelFolder | None,
-) -> list[FrameSpan]:
+def _near_cue(score: SpanScorer, count: int, grid: SpanGrid, cue: FrameSpan, slack: float) -> SpanScorer:
     """Narration leads or lags the action, so a cue's times are a prior on its first start and last end."""
-    slack = slack_s * record.fps
-    reach = round(REACH_IN_SLACKS * slack)
-    around = FrameSpan(max(cue.start - reach, 0), min(cue.end + reach, record.summary.frame_count))
-    grid = SpanGrid(around, record.fps)
-    score = untrained_scorer(record, sentences, grid)
     early, late = cue.start - grid.starts, grid.ends - cue.end
 
     def score_near_cue(index: int) -> np.ndarray:
         before = np.abs(early) if index == 0 else np.maximum(early, 0)
-        after = np.abs(late) if index == len(sentences) - 1 else np.maximum(late, 0)
+        after = np.abs(late) if index == count - 1 else np.maximum(late, 0)
         return score(index) - 2 * (before + after) / max(slack, 0.01)
 
-    return place_in_order(grid, score_near_cue, [sentence.simultaneous for sentence in sentences])
+    return score_near_cue

@@ -1,4 +1,4 @@
-"""The untrained score of a span: contrast of the evidence inside and outside it, and a prior on its length."""
+"""A span's score: the contrast of the evidence inside and outside it, and a prior on its length."""
 
 from collections.abc import Sequence
 
@@ -8,14 +8,21 @@ from vidsg_aligner.evidence import frame_evidence
 from vidsg_aligner.posterior import SpanScorer
 from vidsg_aligner.spans import SpanGrid
 from vidsg_shared.features.record import FeatureRecord
+from vidsg_shared.locator.model import Locator
 from vidsg_shared.schemas.captions import Sentence
 
 MEDIAN_LENGTH_S = 10
 LENGTH_SPREAD = 1.0
 
 
-def untrained_scorer(record: FeatureRecord, sentences: Sequence[Sentence], grid: SpanGrid) -> SpanScorer:
-    evidence = frame_evidence(record.timeline(), [sentence.text for sentence in sentences])
+def span_scorer(
+    record: FeatureRecord,
+    sentences: Sequence[Sentence],
+    embeddings: np.ndarray,
+    grid: SpanGrid,
+    locator: Locator | None,
+) -> SpanScorer:
+    evidence = frame_evidence(record.timeline(), embeddings)
     evidence = evidence[:, slice(*grid.stretch)]
     evidence = (evidence - evidence.mean(axis=1, keepdims=True)) / (
         evidence.std(axis=1, keepdims=True) + 1e-6

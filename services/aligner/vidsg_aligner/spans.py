@@ -80,10 +80,17 @@ class SpanGrid:
         return np.maximum(np.minimum(self.ends, span.end) - np.maximum(self.starts, span.start), 0)
 
 
+def start_masses(log_scores: np.ndarray) -> np.ndarray:
+    """[T, L] to the log of each start's total, [T]."""
+    peaks = np.maximum(log_scores.max(axis=1), -1e30)
+    with np.errstate(divide="ignore"):
+        return peaks + np.log(np.exp(log_scores - peaks[:, None]).sum(axis=1), dtype=np.float64)
+
+
 def best_span(grid: SpanGrid, log_scores: np.ndarray) -> FrameSpan:
     """The span of greatest expected IoU when the true one is drawn from softmax(`log_scores`)."""
     cumulative = np.cumsum(np.exp(log_scores - log_scores.max()), dtype=np.float64)
-    # Evenly spaced quantiles stand for the distribution: deterministic, and as cheap on an hour as on a minute.
+    # Evenly spaced quantiles stand for the distribution: deterministic, and cheap on any video.
     drawn = np.searchsorted(cumulative, (np.arange(DRAWS) + 0.5) / DRAWS * cumulative[-1])
     starts, ends = grid.starts[drawn // log_scores.shape[1], 0], grid.ends.ravel()[drawn]
     shared = np.minimum(ends[:, None], ends) - np.maximum(starts[:, None], starts)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import log_softmax, logsumexp
 
 from vidsg_aligner.posterior import SpanScorer
-from vidsg_aligner.spans import FrameSpan, SpanGrid
+from vidsg_aligner.spans import FrameSpan, SpanGrid, start_masses
 from vidsg_shared.features.record import FeatureRecord
 from vidsg_shared.locator.inputs import clip_features
 from vidsg_shared.locator.model import Locator
@@ -57,11 +57,11 @@ def proposal_scores(grid: SpanGrid, proposals: np.ndarray, log_weights: np.ndarr
 def _likely_windows(
     grid: SpanGrid, scores: np.ndarray, length: int, frame_count: int
 ) -> list[tuple[int, float]]:
-    """The first frames of the half-overlapping windows that hold most of the probability, and their log shares."""
+    """The first frames and log shares of the half-overlapping windows that hold the most probability."""
     stride = max(length // 2, 1)
     firsts = np.unique(np.minimum(np.arange(0, frame_count, stride), frame_count - length))
     firsts = firsts[(firsts < grid.stretch.end) & (firsts + length > grid.stretch.start)]
-    starts = logsumexp(scores, axis=1)
+    starts = start_masses(scores)
     offsets = firsts - grid.stretch.start
     # A span that starts in the last quarter of a window is better read in the next one.
     reaches = np.where(firsts == firsts[-1], length, length - stride // 2)

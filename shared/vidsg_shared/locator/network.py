@@ -44,7 +44,7 @@ class Attention(nn.Module):
         self.mix = nn.Linear(width, width)
 
     def forward(self, tokens: Tensor, context: Tensor, bias: Tensor | None) -> Tensor:
-        """`bias` broadcasts to [B, tokens, context]. The log of a mask there scales and renormalises weights."""
+        """`bias` broadcasts to [B, tokens, context]. The log of a mask there reweights the attention."""
         parts = (self.query(tokens), *self.key_value(context).chunk(2, dim=-1))
         query, key, value = (part.unflatten(-1, (HEADS, -1)).transpose(1, 2) for part in parts)
         mixed = functional.scaled_dot_product_attention(
@@ -113,7 +113,7 @@ class LocatorNetwork(nn.Module):
         self.word_head = nn.Linear(shape.width, shape.lexicon_size)
 
     def read_clips(self, features: Tensor) -> Tensor:
-        """[B, C, clip size] to [B, C, W]. The mean is the training set's: a video's own would leak its events."""
+        """[B, C, clip size] to [B, C, W]. Centring on each video would leak its events into every clip."""
         return self.clip_projection(functional.rms_norm(features - self.mean_clip, self.mean_clip.shape))
 
     def propose(self, clips: Tensor, words: Words) -> Tensor:

@@ -23,7 +23,7 @@ def contrastive_loss(proposals: Tensor, scores: Tensor, *, flank: float, margin:
     edges = proposals[:, :1] + proposals[:, 1:] * offsets  # [B, 4]
     past = ((clip_times(clips, scores.device) - edges[..., None]) * clips / EDGE_CLIPS).sigmoid()
     windows = past[:, :-1] - past[:, 1:]  # [B, 3, C]
-    # A flank outside the video tends to the video's mean. Were it 0, the whole video would be a perfect answer.
+    # A flank outside the video gets the mean score. With 0, the whole video would be a perfect answer.
     scores = scores - scores.mean(dim=1, keepdim=True)
     before, inside, after = ((windows * scores[:, None]).sum(dim=-1) / (windows.sum(dim=-1) + 0.1)).unbind(
         dim=1

@@ -1,0 +1,57 @@
+"""Find a sentence in a video: ranked spans, with or without a trained model."""
+
+import numpy as np
+
+from vidsg_aligner.evidence import match_probability
+from vidsg_aligner.posterior import place_in_order
+from vidsg_aligner.scoring import span_scorer
+from vidsg_aligner.spans import FrameSpan, SpanGrid
+from vidsg_shared.errors import InvalidInput
+from vidsg_shared.features.record import FeatureRecord
+from vidsg_shared.locator.inputs import split_words
+from vidsg_shared.locator.model import load_locator
+from vidsg_shared.models import ModelFolder
+from vidsg_shared.networks.encoder import embed_sentences
+from vidsg_shared.schemas.captions import ParsedCaption, Sentence
+from vidsg_shared.schemas.locate import DEFAULT_SPAN_COUNT, Span, SpanPart
+
+PART_GAP_S = 20  # The typical time from one part of a compound sentence to the next.
+
+
+def locate_sentence(
+    record: FeatureRecord,
+    text: str,
+    parsed: ParsedCaption,
+    span_count: int = DEFAULT_SPAN_COUNT,
+    locator: ModelFolder | None = None,
+) -> list[Span]:
+    """Up to `span_count` spans, best first. Each is the best answer in what the ones before it left over."""
+    if not split_words(text):
+        raise InvalidInput(f"The sentence {text!r} has no words.")
+    parts = parsed.sentences or [Sentence(text=text, triplets=[])]
+    embeddings = embed_sentences([part.text for part in parts])
+    grid = SpanGrid(FrameSpan(0, record.summary.frame_count), record.fps)
+    score = span_scorer(record, parts, embeddings, grid, load_locator(locator) if locator else None)
+    scores = [score(index) for index in range(len(parts))]
+    simultaneous = [part.simultaneous for part in parts]
+
+    spans: list[Span] = []
+    while len(spans) < span_count and np.isfinite(scores[0]).any():
+        placed = place_in_order(grid, scores.__getitem__, simultaneous, typical_gap_s=PART_GAP_S)
+        hull = FrameSpan(min(span.start for span in placed), max(span.end for span in placed))
+        matches = [match_probability(record, *pair) for pair in zip(embeddings, placed, strict=True)]
+        start_s, end_s = hull.seconds(record)
+        found = Span(start_s=start_s, end_s=end_s, score=round(float(np.mean(matches)), 4))
+        if spans:
+            found.score = min(found.score, spans[-1].score)
+        if len(parts) > 1:
+            times_s = [span.seconds(record) for span in placed]
+            found.parts = [
+                SpanPart(text=part.text, start_s=start_s, end_s=end_s)
+                for part, (start_s, end_s) in zip(parts, times_s, strict=True)
+            ]
+        spans.append(found)
+        taken = (grid.starts < hull.end) & (grid.ends > hull.start)
+        for part_scores in scores:
+            part_scores[taken] = -np.inf
+    return spans
