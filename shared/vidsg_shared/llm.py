@@ -42,10 +42,14 @@ class Llm:
         from openai import OpenAI  # slow to import, and most runs have no LLM
 
         if not settings.llm_url or not model:
-            raise InvalidInput("No LLM is configured: set both VIDSG_LLM_URL and VIDSG_LLM_MODEL for the workers.")
+            raise InvalidInput(
+                "No LLM is configured: set both VIDSG_LLM_URL and VIDSG_LLM_MODEL for the workers."
+            )
         address = urlsplit(settings.llm_url)
         if address.scheme not in ("http", "https") or not address.hostname:
-            raise InvalidInput("VIDSG_LLM_URL must be an http or https address, such as http://localhost:8080/v1.")
+            raise InvalidInput(
+                "VIDSG_LLM_URL must be an http or https address, such as http://localhost:8080/v1."
+            )
         # Always given: left out, the client would send OPENAI_API_KEY to whichever server this is.
         self._key = settings.llm_api_key.get_secret_value() if settings.llm_api_key else "no-key"
         self._client = OpenAI(
@@ -59,13 +63,21 @@ class Llm:
         self._lock = threading.Lock()
         self.counts: Counter[str] = Counter()
 
-    def ask_text(self, messages: Messages, *, max_tokens: int, temperature: float = 0, seed: int = 0) -> str | None:
+    def ask_text(
+        self, messages: Messages, *, max_tokens: int, temperature: float = 0, seed: int = 0
+    ) -> str | None:
         """None when the reply is empty."""
         request = {"messages": messages, "max_tokens": max_tokens, "temperature": temperature, "seed": seed}
         return self._ask(request, lambda text: text.strip() or None)
 
     def ask(
-        self, messages: Messages, shape: type[Reply], *, max_tokens: int, temperature: float = 0, seed: int = 0
+        self,
+        messages: Messages,
+        shape: type[Reply],
+        *,
+        max_tokens: int,
+        temperature: float = 0,
+        seed: int = 0,
     ) -> Reply | None:
         """None when the reply does not fit `shape`, whose fields must all be required and closed to extras."""
 
@@ -79,7 +91,9 @@ class Llm:
         request = {"messages": messages, "max_tokens": max_tokens, "temperature": temperature, "seed": seed}
         return self._ask(request | {"response_format": {"type": "json_schema", "json_schema": schema}}, read)
 
-    def map(self, work: Callable[[Item], Result], items: Sequence[Item], stage: str, progress: Progress) -> list[Result]:
+    def map(
+        self, work: Callable[[Item], Result], items: Sequence[Item], stage: str, progress: Progress
+    ) -> list[Result]:
         """`work` on each item, a few at a time. A failure or a cancellation drops what has not begun."""
         pool = ThreadPoolExecutor(self._settings.llm_concurrency)
         results: list[Result] = []
@@ -113,7 +127,9 @@ class Llm:
         try:
             completion = self._client.chat.completions.create(model=self._model, **request)
         except (openai.AuthenticationError, openai.PermissionDeniedError) as error:
-            raise Unavailable(f"{self._server} refused the key ({error.status_code}): check VIDSG_LLM_API_KEY.") from None
+            raise Unavailable(
+                f"{self._server} refused the key ({error.status_code}): check VIDSG_LLM_API_KEY."
+            ) from None
         except openai.APITimeoutError:
             raise Unavailable(f"{self._server} did not answer within VIDSG_LLM_TIMEOUT_S.") from None
         except openai.APIConnectionError:
@@ -126,8 +142,8 @@ class Llm:
         usage = completion.usage
         self._count(
             llm_requests=1,
-            llm_prompt_tokens=usage and usage.prompt_tokens or 0,
-            llm_completion_tokens=usage and usage.completion_tokens or 0,
+            llm_prompt_tokens=(usage and usage.prompt_tokens) or 0,
+            llm_completion_tokens=(usage and usage.completion_tokens) or 0,
         )
         return completion.choices[0].message.content or ""
 

@@ -22,7 +22,9 @@ def read_with_llm(text: str, llm: Llm, options: ParsingOptions) -> list[Sentence
     # A reply repeats the caption and wraps each of its relations in JSON.
     max_tokens = min(256 + 3 * len(text), 4096)
     replies = [
-        llm.ask(messages, Steps, max_tokens=max_tokens, temperature=VOTING_TEMPERATURE if vote else 0, seed=vote)
+        llm.ask(
+            messages, Steps, max_tokens=max_tokens, temperature=VOTING_TEMPERATURE if vote else 0, seed=vote
+        )
         for vote in range(options.votes)
     ]
     parses = [sentences for reply in replies if reply and (sentences := _sentences(reply))]
@@ -55,8 +57,14 @@ def _sentences(reply: Steps) -> list[Sentence]:
 
 def _triplet(relation: Relation) -> Triplet | None:
     """In the built-in parser's conventions, which models follow only loosely."""
-    subject, predicate, thing = (names_of(name)[0] for name in (relation.subject, relation.predicate, relation.object))
-    if not subject or not predicate or any(len(name.split()) > _LONGEST_NAME_WORDS for name in (subject, predicate, thing)):
+    subject, predicate, thing = (
+        names_of(name)[0] for name in (relation.subject, relation.predicate, relation.object)
+    )
+    if (
+        not subject
+        or not predicate
+        or any(len(name.split()) > _LONGEST_NAME_WORDS for name in (subject, predicate, thing))
+    ):
         return None
     return Triplet(_noun(subject), standard_predicate(predicate), _noun(thing))
 

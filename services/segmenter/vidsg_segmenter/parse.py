@@ -17,13 +17,19 @@ from vidsg_shared.schemas.vocabulary import Vocabulary
 from vidsg_shared.storage import Storage
 
 _CAPTIONS_PER_REPORT = 500
-_NOT_ENGLISH = "The caption {caption!r} does not seem to be English, which is all that the built-in parser reads"
+_NOT_ENGLISH = (
+    "The caption {caption!r} does not seem to be English, which is all that the built-in parser reads"
+)
 _WAY_OUT = ". To read other languages, configure an LLM with VIDSG_LLM_URL and VIDSG_LLM_MODEL."
 _LLM_FAILED = ", and the LLM gave no usable reply for it."
 
 
 def parse_captions(
-    texts: Sequence[str], vocabulary: Vocabulary | None, options: ParsingOptions, storage: Storage, progress: Progress
+    texts: Sequence[str],
+    vocabulary: Vocabulary | None,
+    options: ParsingOptions,
+    storage: Storage,
+    progress: Progress,
 ) -> ParsedCaptions:
     """One result for each text. A caption that cannot be read gets a `problem`; a failing LLM server raises."""
     settings = LlmSettings()
@@ -56,7 +62,9 @@ def parse_captions(
             labelled = [label(sentence) for sentence in found]
             parsed[text] = ParsedCaption(sentences=labelled if options.segment else [_whole(text, labelled)])
     captions = [parsed.get(text) or ParsedCaption(sentences=[]) for text in texts]
-    return ParsedCaptions(captions=captions, counts={**_tally(captions), **counts, **(llm.counts if llm else {})})
+    return ParsedCaptions(
+        captions=captions, counts={**_tally(captions), **counts, **(llm.counts if llm else {})}
+    )
 
 
 def _read_built_in(

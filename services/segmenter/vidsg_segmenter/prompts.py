@@ -51,7 +51,12 @@ _EXAMPLES = [
     (
         "Before she waters the plant, a woman picks up a green jug and rinses it.",
         [
-            ("A woman picks up a green jug.", "A woman picks up a green jug.", False, ["person/picking up/jug"]),
+            (
+                "A woman picks up a green jug.",
+                "A woman picks up a green jug.",
+                False,
+                ["person/picking up/jug"],
+            ),
             ("The woman rinses the jug.", "She rinses it.", False, ["person/rinsing/jug"]),
             ("The woman waters the plant.", "She waters the plant.", False, ["person/watering/plant"]),
         ],
@@ -59,13 +64,17 @@ _EXAMPLES = [
     (
         "two crates are stacked on a trolly by a porter while his dog waits, not touching them",
         [
-            ("A porter stacks two crates on a trolley.",) * 2 + (False, ["person/stacking/crate", "crate/on/trolley"]),
+            ("A porter stacks two crates on a trolley.",) * 2
+            + (False, ["person/stacking/crate", "crate/on/trolley"]),
             ("The porter's dog waits.", "His dog waits.", True, []),
         ],
     ),
     (
         "Un niño sentado en un banco come una rodaja de melón.",
-        [("A boy sitting on a bench eats a slice of melon.",) * 2 + (False, ["person/sitting on/bench", "person/eating/melon"])],
+        [
+            ("A boy sitting on a bench eats a slice of melon.",) * 2
+            + (False, ["person/sitting on/bench", "person/eating/melon"])
+        ],
     ),
 ]
 
@@ -81,19 +90,27 @@ _MAPPING_EXAMPLES = [
 
 
 def parsing_messages(caption: str, *, segment: bool, coreference: bool) -> Messages:
-    rules = _PARSING.format(segmenting=_SPLIT if segment else _WHOLE, pronouns=_RESOLVE if coreference else _LEAVE)
+    rules = _PARSING.format(
+        segmenting=_SPLIT if segment else _WHOLE, pronouns=_RESOLVE if coreference else _LEAVE
+    )
     shots = []
     for text, events in _EXAMPLES:
         steps = [_step(*event, coreference=coreference) for event in events]
         if not segment:
             relations = [relation for step in steps for relation in step.relations]
-            steps = [Step(text=" ".join(step.text for step in steps), simultaneous=False, relations=relations)]
+            steps = [
+                Step(text=" ".join(step.text for step in steps), simultaneous=False, relations=relations)
+            ]
         shots.append(({"caption": text}, Steps(sentences=steps)))
     return _conversation(rules, shots, {"caption": caption})
 
 
-def _step(text: str, with_pronouns: str, simultaneous: bool, triplets: list[str], *, coreference: bool) -> Step:
-    relations = [Relation(**dict(zip(Relation.model_fields, one.split("/"), strict=True))) for one in triplets]
+def _step(
+    text: str, with_pronouns: str, simultaneous: bool, triplets: list[str], *, coreference: bool
+) -> Step:
+    relations = [
+        Relation(**dict(zip(Relation.model_fields, one.split("/"), strict=True))) for one in triplets
+    ]
     if not coreference and with_pronouns.endswith(" it."):
         relations = [relation.model_copy(update={"object": "it"}) for relation in relations]
     return Step(text=text if coreference else with_pronouns, simultaneous=simultaneous, relations=relations)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from vidsg_segmenter.grammar.lexicon import NOUNS, VERBS
+from vidsg_segmenter.grammar.lexicon import VERBS
 from vidsg_segmenter.grammar.phrases import Noun, Phrase, Verb
 from vidsg_segmenter.grammar.tagging import LINKS, SUBJECT_PRONOUNS
 from vidsg_shared.vocabulary.english.nouns import PERSON, is_a, is_animate
@@ -73,7 +73,9 @@ class _ClauseReader:
             elif phrase.tag == "stop":
                 self._clause, self._last_noun, self._link, self._fronted = None, None, "start", False
                 self._sentence_start = len(self._clauses)
-            leads_on = self._peek(0).word in ("by", "to", "without", "of", "for") and not isinstance(self._peek(0), Noun)
+            leads_on = self._peek(0).word in ("by", "to", "without", "of", "for") and not isinstance(
+                self._peek(0), Noun
+            )
             if self._clause and phrase.tag not in (*_SEPARATORS, *LINKS, "relative") and not leads_on:
                 self._clause.end = self._peek(0).end
             self._index += 1
@@ -95,7 +97,9 @@ class _ClauseReader:
             clause.link = "then"  # "She then sits."
             return
         in_sentence = any(earlier.verb for earlier in self._clauses[self._sentence_start :])
-        after_and = self._peek(-1).tag in ("conjunction", "then") or (self._peek(-1).tag == "comma" and self._peek(-2).tag in ("conjunction", "then"))
+        after_and = self._peek(-1).tag in ("conjunction", "then") or (
+            self._peek(-1).tag == "comma" and self._peek(-2).tag in ("conjunction", "then")
+        )
         self._fronted = link.tag != "then" and link.word != "meanwhile" and (not in_sentence or after_and)
         if not (link.tag == "then" and self._link in ("before", "after", "earlier")):
             self._link = link.tag
@@ -103,14 +107,25 @@ class _ClauseReader:
 
     def _read_noun(self, noun: Noun) -> None:
         clause, previous = self._clause, self._peek(-1)
-        if clause is None or (clause.subjects or clause.verb) and self._starts_clause(clause, noun):
+        if (
+            self._link == "then"
+            and not _can_act(noun)
+            and self._peek(1).tag in ("comma", "stop")
+            and self._clauses
+            and self._clauses[-1].objects
+        ):
+            self._clause, self._link = self._clauses[-1], ""  # "closes a book and then a box"
+            self._clause.objects.append(noun)
+            return
+        if clause is None or ((clause.subjects or clause.verb) and self._starts_clause(clause, noun)):
             held = self._last_noun if previous.tag == "relative" and previous.word != "where" else None
-            outer, clause = clause, self._open(noun.start, "describes" if previous.tag == "relative" else "and")
+            outer, clause = (
+                clause,
+                self._open(noun.start, "describes" if previous.tag == "relative" else "and"),
+            )
             if clause.link == "describes":  # "a snack that she eats"
                 clause.host, clause.objects = outer, [held] if held else []
         if not clause.subjects and not clause.verb:
-            if noun.word in NOUNS["actors"] and not noun.content and isinstance(self._peek(1), Verb) and self._peek(1).word not in ("be", "spin", "blow", "fill", "sit"):
-                noun.word = PERSON
             clause.subjects, clause.has_own_subject = [noun], True
             self._group = clause.subjects
         elif previous.tag in _SEPARATORS or not clause.verb:
@@ -127,7 +142,11 @@ class _ClauseReader:
 
     def _group_for(self, clause: Clause, noun: Noun) -> list[Noun]:
         """In "a man in a hat and a woman", the woman joins the man."""
-        if clause.objects and not is_a(noun.word, "body", "place") and any(is_a(one.word, "body", "place") for one in self._group):
+        if (
+            clause.objects
+            and not is_a(noun.word, "body", "place")
+            and any(is_a(one.word, "body", "place") for one in self._group)
+        ):
             return clause.objects  # "holds a cup in one hand and a book in the other"
         joins_subject = not clause.verb and _can_act(noun) and not any(map(_can_act, self._group))
         return clause.subjects if joins_subject else self._group
@@ -143,27 +162,42 @@ class _ClauseReader:
         offset = 1
         while self._peek(offset).tag == "preposition" and isinstance(self._peek(offset + 1), Noun):
             offset += 2
-        if self._peek(offset).tag == "conjunction" and _can_act(noun) and isinstance(self._peek(offset + 1), Noun):
+        if (
+            self._peek(offset).tag == "conjunction"
+            and _can_act(noun)
+            and isinstance(self._peek(offset + 1), Noun)
+        ):
             offset += 2
         offset += self._peek(offset).word == "then" and _can_act(noun)
         verb = self._peek(offset)
         if not isinstance(verb, Verb) or verb.infinitive:
             return clause.fronted and previous.tag == "comma" and _can_act(noun)
+        if clause.awaits_main_verb and not _can_act(noun):  # "a man with a cup and a towel opens it"
+            return False
         if previous.tag in _SEPARATORS:
             return _can_act(noun) or (verb.finite and (verb.form != "past" or verb.passive or clause.fronted))
         return verb.finite and (_can_act(noun) or clause.fronted)
 
     def _read_verb(self, verb: Verb) -> None:
         clause, previous = self._clause, self._peek(-1)
-        if verb.finite and verb.form == "past" and self._is_bare_participle(verb):
+        if verb.finite and verb.form == "past" and verb.may_be_participle and self._is_bare_participle(verb):
             verb.finite, verb.passive = False, True
         described = self._described_noun(verb)
         if clause and not clause.verb and (described is None or described in clause.subjects):
-            clause.verb, clause.awaits_main_verb = verb, not verb.finite or previous.tag == "relative"
+            clause.verb = verb
+            clause.awaits_main_verb = clause.has_own_subject and (
+                not verb.finite or previous.tag == "relative"
+            )
         elif described:
             self._open(verb.start, "describes").subjects = [described]
             self._clauses[-1].verb, self._clauses[-1].host = verb, clause
-        elif clause and clause.host and not clause.host.verb and verb.finite and previous.tag not in _SEPARATORS:
+        elif (
+            clause
+            and clause.host
+            and not clause.host.verb
+            and verb.finite
+            and previous.tag not in _SEPARATORS
+        ):
             self._clause, clause.host.verb = clause.host, verb  # "a man with a bag tied shut walks"
         else:
             self._open_for(verb, clause)
@@ -174,6 +208,8 @@ class _ClauseReader:
         previous = self._peek(-1)
         is_joined = previous.tag == "conjunction"
         verb.negated |= previous.word == "without"
+        if previous.tag == "comma" and before and before.verb and before.verb.form == verb.form == "ing":
+            is_joined = before.verb.word not in VERBS["lasting"]  # "closing a box, lifting it and leaving"
         link = "purpose" if verb.infinitive else "and" if verb.finite or is_joined else "meanwhile"
         clause = self._open(verb.start, link)
         clause.verb = verb
@@ -184,7 +220,12 @@ class _ClauseReader:
         if not (before and before.verb) or clause.link != "and":
             return
         is_like_before = is_joined and not verb.finite and not before.verb.finite
-        if before.verb.passive and is_joined and verb.may_be_participle and not isinstance(self._peek(1), Noun):
+        if (
+            before.verb.passive
+            and is_joined
+            and verb.may_be_participle
+            and not isinstance(self._peek(1), Noun)
+        ):
             verb.passive, clause.subjects = True, before.subjects  # "is picked up and put on the shelf"
         elif before.awaits_main_verb and (is_like_before or (verb.finite and not is_joined)):
             # "A man holding a cup and wearing a hat sits down" is one event.
@@ -202,7 +243,12 @@ class _ClauseReader:
         if verb.word in ("dress", "seat", "cover", "wrap", "surround"):
             return following.tag == "preposition"
         noun = self._last_noun
-        return noun is not None and self._peek(-1) is noun and not _can_act(noun) and verb.word not in VERBS["moving"]
+        return (
+            noun is not None
+            and self._peek(-1) is noun
+            and not _can_act(noun)
+            and verb.word not in VERBS["moving"]
+        )
 
     def _described_noun(self, verb: Verb) -> Noun | None:
         """The noun just read, when the verb tells more about it and not about the clause's subject."""
@@ -219,16 +265,34 @@ class _ClauseReader:
         governing = clause.verb.word if clause.verb else ""
         subject_acts = not clause.subjects or any(map(_can_act, clause.subjects))
         if verb.finite:
-            return noun if governing in VERBS["perceiving"] and _can_act(noun) and verb.form == "base" else None
+            return (
+                noun if governing in VERBS["perceiving"] and _can_act(noun) and verb.form == "base" else None
+            )
         if is_a(noun.word, PERSON):
             return None if governing in ("hold", "carry") else noun
-        if subject_acts and (verb.word in _WORN_OR_POSED or (verb.word in ("cover", "wrap") and is_a(noun.word, "bed", "sofa", "chair") and governing in VERBS["posture"])):
+        if subject_acts and (
+            verb.word in _WORN_OR_POSED
+            or (
+                verb.word in ("cover", "wrap")
+                and is_a(noun.word, "bed", "sofa", "chair")
+                and governing in VERBS["posture"]
+            )
+        ):
             return None
         if verb.passive or not subject_acts:
             return noun if verb.passive or _can_act(noun) else None
         if _can_act(noun) or is_a(noun.word, "vehicle", "kite"):
             return noun if governing in VERBS["perceiving"] else None
-        is_placed = verb.word in ("sit", "lie", "lay", "hang", "rest") and governing in ("pick", "take", "grab", "see", "watch", "look", "find", "have")
+        is_placed = verb.word in ("sit", "lie", "lay", "hang", "rest") and governing in (
+            "pick",
+            "take",
+            "grab",
+            "see",
+            "watch",
+            "look",
+            "find",
+            "have",
+        )
         return noun if is_placed or verb.word in ("hang", "contain") else None
 
     def _read_preposition(self, phrase: Phrase) -> None:
@@ -237,10 +301,21 @@ class _ClauseReader:
             if phrase.word not in VERBS["idle_particles"] and not clause.particle:
                 clause.particle = phrase.word
             return
-        if not isinstance(following, Noun) or phrase.tag != "preposition" or following.word in SUBJECT_PRONOUNS:
+        if (
+            not isinstance(following, Noun)
+            or phrase.tag != "preposition"
+            or following.word in SUBJECT_PRONOUNS
+        ):
             return
         beyond = self._peek(2)
-        if clause and clause.verb and isinstance(beyond, Verb) and beyond.finite and clause.fronted and _can_act(following):
+        if (
+            clause
+            and clause.verb
+            and isinstance(beyond, Verb)
+            and beyond.finite
+            and clause.fronted
+            and _can_act(following)
+        ):
             return  # "After walking in the man sits"
         clause = clause or self._open(phrase.start)
         host = previous if isinstance(previous, Noun) else None
@@ -254,11 +329,17 @@ class _ClauseReader:
         if phrase.word not in VERBS["particles"] or any(not one.before_verb for one in clause.attachments):
             return False
         following = self._peek(1)
-        if not isinstance(following, Noun) or following.word in SUBJECT_PRONOUNS or phrase.tag != "preposition":
+        if (
+            not isinstance(following, Noun)
+            or following.word in SUBJECT_PRONOUNS
+            or phrase.tag != "preposition"
+        ):
             return True
         if clause.objects or clause.particle or verb.word in VERBS["moving"] or verb.word == "be":
             return False
         if phrase.word == "on":
             is_worn = not is_a(following.word, "furniture", "place", "fixture")
-            return verb.word in ("turn", "switch", "flip") or (verb.word in ("put", "try", "have", "slip") and is_worn)
+            return verb.word in ("turn", "switch", "flip") or (
+                verb.word in ("put", "try", "have", "slip") and is_worn
+            )
         return phrase.word not in ("over", "around")

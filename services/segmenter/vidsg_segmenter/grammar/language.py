@@ -2,14 +2,13 @@
 
 import re
 
-from vidsg_segmenter.grammar.lexicon import CLOSED, is_english
+from vidsg_segmenter.grammar.lexicon import CLOSED, is_english, respell
 from vidsg_shared.vocabulary.english.nouns import singular
 
 _WORD = re.compile(r"[^\W\d_]+")
 # Frequent in other European languages, and in English dictionaries only by accident.
 _FOREIGN = frozenset(
-    """el la los las un una uno del en con por para se es y le les une des du de et est dans sur avec il elle der die das ein eine
-    einen einem und ist mit auf im den dem het een op van um uma na em com di che su och på ett er og det""".split()
+    ["el", "la", "los", "las", "un", "una", "uno", "del", "en", "con", "por", "para", "se", "es", "y", "le", "les", "une", "des", "du", "de", "et", "est", "dans", "sur", "avec", "il", "elle", "der", "die", "das", "ein", "eine", "einen", "einem", "und", "ist", "mit", "auf", "im", "den", "dem", "het", "een", "op", "van", "um", "uma", "na", "em", "com", "di", "che", "su", "och", "på", "ett", "er", "og", "det"]
 )
 
 
@@ -22,7 +21,7 @@ def is_readable(text: str) -> bool:
             foreign += 1.5
         elif word in CLOSED:
             english += 1.5
-        elif is_english(word) or is_english(singular(word)):
+        elif is_english(singular(respell(word)[0])) or is_english(word):
             english += 1
         else:
             foreign += 0.75 if word.isascii() else 1.5

@@ -55,14 +55,22 @@ def is_english(word: str) -> bool:
 
 
 def is_proper_name(word: str) -> bool:
-    return _usual_tags().get(word.capitalize()) == "NNP" and not getAllLemmas(word) and word not in KNOWN_NOUNS
+    return (
+        _usual_tags().get(word.capitalize()) == "NNP" and not getAllLemmas(word) and word not in KNOWN_NOUNS
+    )
 
 
 @lru_cache(maxsize=1 << 16)
 def look_up(word: str) -> Entry:
     lemmas, usual = getAllLemmas(word), _usual_tags().get(word, "")
     verbs = lemmas.get("VERB", ())
-    if not verbs and word.endswith(("ing", "ed")) and "NOUN" not in lemmas and len(word) > 5 and "-" not in word:
+    if (
+        not verbs
+        and word.endswith(("ing", "ed"))
+        and "NOUN" not in lemmas
+        and len(word) > 5
+        and "-" not in word
+    ):
         verbs = getAllLemmasOOV(word, "VERB")["VERB"]
     verb = (word if word == "lay" else verbs[0]) if verbs else None
     name = singular(word)
@@ -76,8 +84,11 @@ def look_up(word: str) -> Entry:
         form=_verb_form(word, verb) if verb else None,
         adjective=adjective,
         adverb=adverb,
-        plural=name != word or word in NOUNS["plural"] or (is_thing and word.endswith("s") and word[-2] not in "sui"),
-        usually_verb=verb is not None and (verb in VERBS["actions"] or (usual.startswith("VB") and not is_thing)),
+        plural=name != word
+        or word in NOUNS["plural"]
+        or (is_thing and word.endswith("s") and word[-2] not in "sui"),
+        usually_verb=verb is not None
+        and (verb in VERBS["actions"] or (usual.startswith("VB") and not is_thing)),
         usually_adjective=(usual.startswith("JJ") or word in NOUNS["colours"]) and not is_thing,
     )
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from vidsg_segmenter.grammar.lexicon import NOUNS, VERBS, VerbForm, is_proper_name
 from vidsg_segmenter.grammar.tokens import Token
 from vidsg_shared.vocabulary.english.nouns import KNOWN_NOUNS, PERSON, is_a, is_animate
+from vidsg_shared.vocabulary.english.predicates import inflect
 
 _IN_NOUN_PHRASE = ("determiner", "possessive", "number", "adjective", "noun")
 _IN_VERB_GROUP = ("auxiliary", "negation", "infinitive", "adverb", "verb")
-_OWN_PARTICIPLES = ("put", "cut", "set", "hit", "read", "shut")
 _ABOUT_TO = ("about", "ready", "able")
 
 
@@ -33,9 +33,10 @@ class Noun(Phrase):
     measure: str = ""  # the slice in "a slice of pizza"
     referents: list["Noun"] = field(default_factory=list)
 
-    @property
-    def meant(self) -> list["Noun"]:
-        return self.referents if self.tag == "pronoun" else [self]
+
+def meant(nouns: list[Noun]) -> list[Noun]:
+    """The nouns, with each pronoun replaced by what it stands for."""
+    return [one for noun in nouns for one in (noun.referents if noun.tag == "pronoun" else [noun])]
 
 
 @dataclass(eq=False, slots=True)
@@ -66,7 +67,12 @@ def find_phrases(tokens: list[Token], names: Set[str]) -> list[Phrase]:
         else:
             phrase = Phrase(token.tag, token.word, start, start + 1)
         start = phrase.end
-        if isinstance(phrase, Noun) and len(phrases) > 1 and phrases[-1].word == "of" and isinstance(phrases[-2], Noun):
+        if (
+            isinstance(phrase, Noun)
+            and len(phrases) > 1
+            and phrases[-1].word == "of"
+            and isinstance(phrases[-2], Noun)
+        ):
             whole = phrases[-2]
             del phrases[-2:]
             opens_caption = all(earlier.word in ("this", "be", "there", "here") for earlier in phrases[:4])
@@ -92,6 +98,13 @@ def _noun_phrase(tokens: list[Token], start: int, names: Set[str]) -> Phrase:
     name = head.entry.noun or head.word
     if heads[-1] - 1 in heads and " " not in name:
         name = _compound(words[heads[-1] - 1], name, names)
+    if (
+        head.entry.form == "ing"
+        and head.entry.usually_verb
+        and head.word not in NOUNS["ing"]
+        and name not in names
+    ):
+        name = "activity"
     if words[0].tag == "noun" and head.text.istitle() and name not in names and is_proper_name(head.word):
         name = PERSON
     return Noun("noun", name, start, end, plural=head.entry.plural, absent=words[0].word == "no")
@@ -102,7 +115,11 @@ def _compound(modifier: Token, head: str, names: Set[str]) -> str:
     first = modifier.entry.noun or modifier.word
     if first == PERSON and len(head) == 1:  # "person B"
         return PERSON
-    if head in ("slice", "piece", "pile", "stack", "edge", "top") and first in KNOWN_NOUNS and not is_a(first, "wearable"):
+    if (
+        head in ("slice", "piece", "pile", "stack", "edge", "top")
+        and first in KNOWN_NOUNS
+        and not is_a(first, "wearable")
+    ):
         return first
     if _is_own_door(first, head):
         return first
@@ -136,7 +153,7 @@ def _join_of(first: Noun, second: Noun, opens_caption: bool) -> Noun:
     if opens_caption and head in NOUNS["framing"]:
         return second
     if head in NOUNS["partitive"] or first.tag == "pronoun":
-        second.measure = head
+        second.measure, second.plural = head, second.plural and head != "one"
         second.start = first.start if second.tag == "noun" else second.start
         return second
     first.end, first.content = second.end, second.word
@@ -168,10 +185,20 @@ def _verb_group(tokens: list[Token], start: int) -> Phrase:
             group.negated |= group.word in VERBS["denying"]
             is_first = index == start or (not group.word and tokens[start].tag == "negation")
             group.finite |= is_first and token.entry.form != "ing"
-            group.may_be_participle = token.entry.form == "past" or token.word in _OWN_PARTICIPLES
+            group.may_be_participle = token.word.endswith("ed") or token.word == inflect(
+                token.entry.verb or "be", "VBN"
+            )
             after_get = group.word == "get" and tokens[index - 1].tag == "verb"
-            group.passive = (after_be or after_get) and group.may_be_participle
-            group.word, group.form, after_be = token.entry.verb or token.word, token.entry.form or "base", False
+            group.passive = (
+                (after_be or after_get)
+                and group.may_be_participle
+                and token.word not in ("come", "run", "become")
+            )
+            group.word, group.form, after_be = (
+                token.entry.verb or token.word,
+                token.entry.form or "base",
+                False,
+            )
     if group.word or after_be:
         group.word = group.word or "be"
         return group

@@ -1,11 +1,12 @@
 """Fills in what a clause leaves to its neighbours: its subject, its object, and what its pronouns mean."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from vidsg_segmenter.grammar.clauses import Clause
-from vidsg_segmenter.grammar.lexicon import PREFERRED_OBJECTS, VERBS
-from vidsg_segmenter.grammar.phrases import Noun
+from vidsg_segmenter.grammar.lexicon import NOUNS, PREFERRED_OBJECTS, VERBS
+from vidsg_segmenter.grammar.phrases import Noun, meant
 from vidsg_shared.vocabulary.english.nouns import PERSON, is_a, is_animate
 
 _THING_PRONOUNS = ("it", "them", "this", "that", "some")
@@ -21,17 +22,29 @@ def anyone() -> Noun:
 
 def fill_subjects(clauses: list[Clause]) -> None:
     """A clause with no subject takes its main clause's; an order, such as "Cut the onion", is a person's."""
-    subjects = [anyone()]
+    subjects = actors = [anyone()]
     for index, clause in enumerate(clauses):
+        if clause.link == "start":
+            subjects = actors
+        if (
+            clause.verb
+            and not clause.verb.passive
+            and clause.verb.word in VERBS["actions"] - {"sit", "spin", "hang"}
+        ):
+            for noun in clause.subjects:
+                noun.word = PERSON if noun.word in NOUNS["actors"] and not noun.content else noun.word
         if not clause.subjects and clause.verb:
             ahead = clauses[index + 1 : index + _REMEMBERED_CLAUSES] if clause.fronted else []
             main = next((later for later in ahead if later.has_own_subject or later.link == "start"), None)
             is_main = main and main.has_own_subject and main.link == "and"
-            is_order = clause.verb.form == "base" and clause.verb.finite and index > 0 and clauses[index - 1].fronted
+            is_order = (
+                clause.verb.form == "base" and clause.verb.finite and index > 0 and clauses[index - 1].fronted
+            )
             clause.subjects = main.subjects if main and is_main else [anyone()] if is_order else subjects
         is_aside = clause.link == "describes" or (clause.verb and clause.verb.passive and not _acts(clause))
         if clause.subjects and not is_aside and (clause.verb or _acts(clause)):
             subjects = clause.subjects
+            actors = subjects if _acts(clause) or clause is clauses[0] else actors
 
 
 def share_objects(clauses: list[Clause]) -> None:
@@ -58,14 +71,23 @@ def resolve_pronouns(clauses: list[Clause], *, coreference: bool) -> None:
             for noun in attachment.nouns:
                 if noun.tag != "pronoun":
                     continue
-                having = [one for one in clause.attachments if one.preposition == "with" and attachment.host in one.nouns]
+                having = [
+                    one
+                    for one in clause.attachments
+                    if one.preposition == "with" and attachment.host in one.nouns
+                ]
                 if having and noun.word in ("it", "them"):  # "a box with shoes in it"
-                    noun.referents = _meant([having[0].host] if having[0].host else clause.subjects)
+                    noun.referents = meant([having[0].host] if having[0].host else clause.subjects)
                 else:
                     noun.referents = _object_referents(noun, clause, earlier, attachment.preposition)
-        if clause.verb and clause.verb.word in ("eat", "drink") and not clause.objects and not clause.attachments:
+        if (
+            clause.verb
+            and clause.verb.word in ("eat", "drink")
+            and not clause.objects
+            and not clause.attachments
+        ):
             kinds = PREFERRED_OBJECTS[clause.verb.word]  # "picks up a cup and drinks"
-            before = [noun for one in earlier[-1:] for noun in _meant(one.objects)]
+            before = [noun for one in earlier[-1:] for noun in meant(one.objects)]
             clause.objects = [noun for noun in before if is_a(noun.word, *kinds)][-1:]
 
 
@@ -73,43 +95,53 @@ def _acts(clause: Clause) -> bool:
     return any(noun.tag == "pronoun" or is_animate(noun.word) for noun in clause.subjects)
 
 
-def _meant(nouns: list[Noun]) -> list[Noun]:
-    return [referent for noun in nouns for referent in noun.meant]
-
-
 def _subject_referents(pronoun: Noun, clause: Clause, earlier: list[Clause]) -> list[Noun]:
     if pronoun.word in (*_INDEFINITE, "this", "that"):
         return []
-    actors = [_meant(one.subjects) for one in reversed(earlier) if one.subjects]
+    actors = [meant(one.subjects) for one in reversed(earlier) if one.subjects]
     if pronoun.word == "it":
         verb = clause.verb
         is_deed = verb is not None and not verb.passive and verb.word != "be"
         things = [group for group in actors if group and not is_a(group[0].word, PERSON)]
-        animals = [group for group in _mentions(clause, earlier[-2:], pronoun) if is_a(group[0].word, "animal")]
-        return (things + animals)[0] if (things or animals) and is_deed else _object_referents(pronoun, clause, earlier, None)
+        animals = [
+            group for group in _mentions(clause, earlier[-2:], pronoun) if is_a(group[0].word, "animal")
+        ]
+        return (
+            (things + animals)[0]
+            if (things or animals) and is_deed
+            else _object_referents(pronoun, clause, earlier, None)
+        )
     if pronoun.word in ("he", "she", "they"):
         living = [group for group in actors if group and is_animate(group[0].word)]
         people = [group for group in living if is_a(group[0].word, PERSON)]
         others = _OTHER_SEX.get(pronoun.word, ())
-        is_plain = len({group[0].word for group in people}) <= 1 and not any(is_a(group[0].word, *others) for group in people)
+        is_plain = len({group[0].word for group in people}) <= 1 and not any(
+            is_a(group[0].word, *others) for group in people
+        )
         if is_plain and living:
             return (people or living)[0]
     return [anyone()]
 
 
-def _object_referents(pronoun: Noun, clause: Clause, earlier: list[Clause], preposition: str | None) -> list[Noun]:
+def _object_referents(
+    pronoun: Noun, clause: Clause, earlier: list[Clause], preposition: str | None
+) -> list[Noun]:
     word = pronoun.word
     if word == "something":
         return [Noun("noun", word, pronoun.start, pronoun.end)]
     if word in _INDEFINITE or word.endswith(("self", "selves")):
         return []
     if word in ("each other", "one another"):
-        return _meant(clause.subjects)[-1:]
+        return [replace(noun) for noun in meant(clause.subjects)[-1:]]
     if word not in (*_THING_PRONOUNS, "one", "another"):
         return [anyone()]
-    own = _meant(clause.subjects + (clause.objects if preposition else []))
+    own = meant(clause.subjects + (clause.objects if preposition else []))
     taken = {noun.word for noun in own}
-    groups = [group for group in _mentions(clause, earlier, pronoun) if taken.isdisjoint(noun.word for noun in group)]
+    groups = [
+        group
+        for group in _mentions(clause, earlier, pronoun)
+        if taken.isdisjoint(noun.word for noun in group)
+    ]
     things = [group for group in groups if all(map(_may_be_it, group))]
     wants_many = word == "them"
     if wants_many:
@@ -122,7 +154,7 @@ def _object_referents(pronoun: Noun, clause: Clause, earlier: list[Clause], prep
         kinds = ["furniture", "container", "dish", "appliance"] if verb in VERBS["placing"] else []
     suited = [group for group in fitting[:3] if is_a(group[0].word, *kinds)]
     if wants_many and preposition and not fitting:  # "the floor around them"
-        return _meant(clause.subjects)
+        return meant(clause.subjects)
     return next(iter(suited or fitting or things), [])
 
 
@@ -136,5 +168,5 @@ def _mentions(clause: Clause, earlier: list[Clause], pronoun: Noun) -> Iterator[
     for one in [clause, *reversed(earlier)]:
         groups = [one.objects, *(attachment.nouns for attachment in one.attachments), one.subjects]
         for group in groups:
-            if meant := _meant([noun for noun in group if noun.start < pronoun.start]):
-                yield meant
+            if found := meant([noun for noun in group if noun.start < pronoun.start]):
+                yield found

@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from vidsg_segmenter.grammar.lexicon import CLOSED, COMPOUNDS, Entry, is_proper_name, look_up, respell
 from vidsg_shared.vocabulary.english.nouns import singular
 
-_TOKEN = re.compile(r"\d+(?:[.,:]\d+)+|\w+?(?=n't\b)|n't\b|(?<=\w)'(?:s|re|m|ll|ve|d)\b|\w+(?:-\w+)*|--|[.,;:!?()&\u2013\u2014-]", re.I)
+_TOKEN = re.compile(
+    r"\d+(?:[.,:]\d+)+|\w+?(?=n't\b)|n't\b|(?<=\w)'(?:s|re|m|ll|ve|d)\b|\w+(?:-\w+)*|--|[.,;:!?()&\u2013\u2014-]",
+    re.I,
+)
 # Slips that are words themselves, known by what follows.
 _SLIPS = [
     (re.compile(pattern, re.I), meant)
@@ -18,6 +21,10 @@ _SLIPS = [
         (r"(?<!er)(?<!more)(?<!less) than\b", " then"),
         (r"\b((?:tak|turn)(?:e|es|s|ed|ing)?|took) of\b", r"\1 off"),
         (r"\bon front of\b", "in front of"),
+        (r"\bcannot\b", "can not"),
+        (r"(?<=[a-z])/(?=[a-z])", " or "),
+        (r"\b(carr|tid|tr|dr|empt)y'?s\b", r"\1ies"),
+        (r"\b(set|put|sit|take|get|open|pick|grab|hold|throw|eat|walk)'s\b", r"\1s"),
         (r"\bbeing(s?) to\b", r"begin\1 to"),
         (r"\b(in|into|on|of|with|from) it's\b", r"\1 its"),
         (r"\bthere(?= (?:phone|shoes|clothes|hands?|hair|laptop|head)\b)", "their"),

@@ -4,7 +4,7 @@ import re
 
 from vidsg_segmenter.grammar.clauses import Clause
 from vidsg_segmenter.grammar.order import Event
-from vidsg_segmenter.grammar.phrases import Noun, Verb
+from vidsg_segmenter.grammar.phrases import Noun, Verb, meant
 from vidsg_segmenter.grammar.tokens import Token
 from vidsg_shared.vocabulary.english.predicates import inflect
 
@@ -18,17 +18,23 @@ def event_text(event: Event, tokens: list[Token]) -> str:
     if tokens[main.start].tag != "noun":
         words[main.start] = tokens[main.start].word
     for clause in event.clauses:
-        for noun in [*clause.subjects, *clause.objects, *(noun for one in clause.attachments for noun in one.nouns)]:
+        for noun in [
+            *clause.subjects,
+            *clause.objects,
+            *(noun for one in clause.attachments for noun in one.nouns),
+        ]:
             if noun.start in words and noun.tag == "pronoun" and noun.referents and noun.referents[0].end:
                 is_subject = noun in main.subjects
-                words[noun.start] = " and ".join(_mention(one, tokens, definite=not is_subject) for one in noun.referents)
+                words[noun.start] = " and ".join(
+                    _mention(one, tokens, definite=not is_subject) for one in noun.referents
+                )
     if main.verb and main.subjects:
         words |= _agreeing_verb(main, main.verb, tokens)
         if not main.has_own_subject:
             subject = " and ".join(_mention(noun, tokens, definite=False) for noun in _subjects(main))
             words[main.start] = f"{subject} {words[main.start]}"
     if borrowed := [noun for noun in main.objects if noun.start not in words]:  # "opens and closes the door"
-        words[len(tokens)] = " and ".join(_mention(one, tokens, definite=True) for noun in borrowed for one in noun.meant)
+        words[len(tokens)] = " and ".join(_mention(one, tokens, definite=True) for one in meant(borrowed))
     text = " ".join(word for word in words.values() if word != "then")
     text = _SPACE_BEFORE_MARK.sub("", " ".join(text.split()))
     return f"{text[:1].upper()}{text[1:]}."
@@ -46,7 +52,11 @@ def _mention(noun: Noun, tokens: list[Token], *, definite: bool) -> str:
 
 def _subjects(clause: Clause) -> list[Noun]:
     """The nouns that the sentence will show as its subject."""
-    return [one for noun in clause.subjects for one in (noun.meant if noun.meant and noun.meant[0].end else [noun])]
+    return [
+        one
+        for noun in clause.subjects
+        for one in (noun.referents if noun.referents and noun.referents[0].end else [noun])
+    ]
 
 
 def _agreeing_verb(clause: Clause, verb: Verb, tokens: list[Token]) -> dict[int, str]:
@@ -58,7 +68,10 @@ def _agreeing_verb(clause: Clause, verb: Verb, tokens: list[Token]) -> dict[int,
     first = tokens[verb.start]
     if verb.infinitive:
         plain = next(index for index in range(verb.start + 1, verb.end) if tokens[index].tag != "adverb")
-        return {verb.start: "", plain: tokens[plain].word if is_plural else inflect(tokens[plain].word, "VBZ")}
+        return {
+            verb.start: "",
+            plain: tokens[plain].word if is_plural else inflect(tokens[plain].word, "VBZ"),
+        }
     if verb.perfect:
         return {verb.start: "have" if is_plural else "has"}
     if not verb.finite or (verb.passive and first.tag == "verb"):

@@ -23,7 +23,14 @@ class Classes:
             for name in names_of(label):
                 self.predicates.setdefault(predicates.standard_predicate(name), label)
         # These run from the object to the person: "table in front of person".
-        self.spatial = {label for label, family in vocabulary.family_of.items() if family.lower() == SPATIAL_FAMILY}
+        self.spatial = {
+            label for label, family in vocabulary.family_of.items() if family.lower() == SPATIAL_FAMILY
+        }
+
+        # Where the only people are called "worker", say, anyone is one.
+        people = [name for name in self.objects if nouns.is_a(name, nouns.PERSON)]
+        if len(people) == 1 and not nouns.is_a(people[0], "adult", "child"):
+            self.objects.setdefault(nouns.PERSON, self.objects[people[0]])
 
         self._compounds: dict[str, set[str]] = defaultdict(set)
         for name, label in self.objects.items():

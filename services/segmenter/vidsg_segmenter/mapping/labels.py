@@ -33,7 +33,9 @@ def _own_word(name: str) -> str:
 
 def _between_things(triplets: Iterable[Triplet], classes: Classes | None = None) -> list[Triplet]:
     def is_thing(name: str) -> bool:
-        return bool(name) and (not is_a(name, "abstract") or (classes is not None and name in classes.objects))
+        return bool(name) and (
+            not is_a(name, "abstract") or (classes is not None and name in classes.objects)
+        )
 
     return [one for one in triplets if is_thing(one.subject) and is_thing(one.object)]
 
@@ -45,7 +47,11 @@ def unplaced_words(sentences: Iterable[Sentence], classes: Classes) -> tuple[lis
     predicates = {one.predicate for one in triplets if not one.predicate.startswith("not ")}
     return (
         sorted(name for name in names if not classes.object_class(name)),
-        sorted(name for name in predicates if not classes.predicate_class(name) and not classes.predicate_class(place_of(name))),
+        sorted(
+            name
+            for name in predicates
+            if not classes.predicate_class(name) and not classes.predicate_class(place_of(name))
+        ),
     )
 
 
@@ -76,7 +82,9 @@ class Labeller:
     def _label(self, triplet: Triplet) -> Triplet | None:
         classes = self._classes
         subject, thing = self._object(triplet.subject), self._object(triplet.object)
-        if not subject or not thing:
+        # WordNet takes a trailer and a shaker for people; a guess of that kind needs the noun to act.
+        is_doubtful = triplet.object in self._matches.objects and thing == classes.objects.get(PERSON)
+        if not subject or not thing or is_doubtful:
             return None
         place = place_of(triplet.predicate)
         predicate = (

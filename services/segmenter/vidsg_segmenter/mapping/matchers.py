@@ -8,6 +8,7 @@ from vidsg_segmenter.mapping.wordnet import WordNetSettings, load_wordnet
 from vidsg_segmenter.prompts import Choice, mapping_messages
 from vidsg_shared.llm import Llm
 from vidsg_shared.progress import Progress
+from vidsg_shared.vocabulary.english.nouns import KNOWN_NOUNS
 from vidsg_shared.vocabulary.english.predicates import inflect, plain_verb
 
 # Neighbours such as "opening" and "closing" are nearly as alike as synonyms, hence bars this high.
@@ -16,10 +17,25 @@ MIN_PREDICATE_SIMILARITY = 0.8
 
 
 def match_by_embeddings(nouns: list[str], predicates: list[str], classes: Classes) -> Matches:
-    return Matches(
-        _nearest(nouns, classes.objects, MIN_NOUN_SIMILARITY),
-        _nearest(predicates, classes.predicates, MIN_PREDICATE_SIMILARITY),
-    )
+    """Embeddings hardly tell a thing from its parts, or "sitting at" from "sitting on", so grammar guards them."""
+    heads = {noun: noun.rpartition(" ")[2] for noun in _unknown(nouns)}
+    by_head = _nearest(sorted(set(heads.values())), classes.objects, MIN_NOUN_SIMILARITY)
+    matches = Matches({noun: by_head[head] for noun, head in heads.items() if head in by_head})
+    for particle in {_particle(name) for name in classes.predicates}:
+        alike = {name: label for name, label in classes.predicates.items() if _particle(name) == particle}
+        words = [word for word in predicates if _particle(word) == particle and not word.startswith("un")]
+        matches.predicates |= _nearest(words, alike, MIN_PREDICATE_SIMILARITY)
+    return matches
+
+
+def _unknown(nouns: list[str]) -> list[str]:
+    """When the tables know a noun and give it no class, it has none."""
+    return [noun for noun in nouns if noun not in KNOWN_NOUNS and noun.rpartition(" ")[2] not in KNOWN_NOUNS]
+
+
+def _particle(predicate: str) -> str:
+    verb, _, rest = predicate.partition(" ")
+    return rest if verb.endswith("ing") else predicate
 
 
 def _nearest(words: list[str], labels: dict[str, str], min_similarity: float) -> dict[str, str]:
@@ -39,31 +55,45 @@ def match_by_wordnet(nouns: list[str], predicates: list[str], classes: Classes) 
     noun_net, verb_net = load_wordnet(folder, "noun"), load_wordnet(folder, "verb")
 
     def predicate_names(predicate: str) -> list[str]:
-        """ "Gawking at" may be a phrasal verb, or the verb "gawk" with a preposition that its hypernyms share."""
+        """The verb's hypernyms, each with the predicate's own preposition."""
         first, _, rest = predicate.partition(" ")
         verb = plain_verb(first)
         if verb is None:
             return []
-        names = verb_net.names_for(f"{verb} {rest}".strip()) or [f"{one} {rest}" for one in verb_net.names_for(verb)]
+        names = [f"{one} {rest}" for one in verb_net.names_for(verb)]
         return [" ".join([inflect(name.split()[0]), *name.split()[1:]]) for name in names]
 
     def noun_names(noun: str) -> list[str]:
         return noun_net.names_for(noun) or noun_net.names_for(noun.rpartition(" ")[2])
 
     return Matches(
-        _first_named(nouns, noun_names, classes.objects), _first_named(predicates, predicate_names, classes.predicates)
+        _first_named(_unknown(nouns), noun_names, classes.objects),
+        _first_named(predicates, predicate_names, classes.predicates),
     )
 
 
-def _first_named(words: list[str], names_for: Callable[[str], Iterable[str]], labels: dict[str, str]) -> dict[str, str]:
+def _first_named(
+    words: list[str], names_for: Callable[[str], Iterable[str]], labels: dict[str, str]
+) -> dict[str, str]:
     found = {word: next((labels[name] for name in names_for(word) if name in labels), None) for word in words}
     return {word: label for word, label in found.items() if label}
 
 
-def match_by_llm(nouns: list[str], predicates: list[str], classes: Classes, llm: Llm, progress: Progress) -> Matches:
+def match_by_llm(
+    nouns: list[str], predicates: list[str], classes: Classes, llm: Llm, progress: Progress
+) -> Matches:
     def choose(words: list[str], labels: list[str], stage: str) -> dict[str, str]:
-        replies = llm.map(lambda word: llm.ask(mapping_messages(word, labels), Choice, max_tokens=96), words, stage, progress)
-        return {word: reply.label for word, reply in zip(words, replies, strict=True) if reply and reply.label and reply.label in labels}
+        replies = llm.map(
+            lambda word: llm.ask(mapping_messages(word, labels), Choice, max_tokens=96),
+            words,
+            stage,
+            progress,
+        )
+        return {
+            word: reply.label
+            for word, reply in zip(words, replies, strict=True)
+            if reply and reply.label and reply.label in labels
+        }
 
     vocabulary = classes.vocabulary
     return Matches(

@@ -58,7 +58,11 @@ def _guess_kinds(name: str) -> list[str]:
     """A "steel fire truck" is a "fire truck", and a "craftsman" is a person."""
     if " " in name:
         return list(names_for(name.partition(" ")[2]))
-    is_human = name.endswith(("man", "person")) and len(name) > 6 and name not in ("snowman", "ottoman")
+    is_human = (
+        name.endswith(("man", "person", "ist", "ician"))
+        and len(name) > 6
+        and name not in ("snowman", "ottoman", "checklist", "playlist")
+    )
     return [PERSON] if is_human else []
 
 
