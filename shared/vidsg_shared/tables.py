@@ -29,3 +29,18 @@ class Table:
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Each row scaled to length 1."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+
+
+def best_of_each(groups: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
+    """Row numbers of the `count` highest scores of each group, by group and then best first."""
+    order = np.lexsort((-scores, groups))
+    ranks = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return order[ranks < count]
+
+
+def group_maximum(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each row, the largest of the non-negative values in its group."""
+    _, members = np.unique(groups, return_inverse=True)
+    largest = np.zeros(len(values), values.dtype)
+    np.maximum.at(largest, members, values)
+    return largest[members]

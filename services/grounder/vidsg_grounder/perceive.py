@@ -97,7 +97,9 @@ def _perceive_chunk(
 def _timeline(frames: list[FrameFeatures], person_boxes: np.ndarray, colours: list[np.ndarray]) -> Timeline:
     def pool(cells: Cells, person_box: np.ndarray) -> np.ndarray:
         around = boxes.from_centres(boxes.centres(person_box), boxes.sizes(person_box) * PERSON_MARGIN)
-        return cells.pool(cells.coverage(np.stack([WHOLE_FRAME, around if person_box.any() else WHOLE_FRAME])))
+        return cells.pool(
+            cells.coverage(np.stack([WHOLE_FRAME, around if person_box.any() else WHOLE_FRAME]))
+        )
 
     pooled = np.concatenate([pool(frame.cells, box) for frame, box in zip(frames, person_boxes, strict=True)])
     embeddings = encoder().finish(pooled)

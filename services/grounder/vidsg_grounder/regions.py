@@ -52,7 +52,9 @@ class _Pass:
 
     def _read(self, outputs: np.ndarray) -> tuple[Regions, np.ndarray]:
         if outputs is not self._outputs:
-            fresh = slice(None) if self._outputs is None else (outputs[:, :4] != self._outputs[:, :4]).any(axis=1)
+            fresh = (
+                slice(None) if self._outputs is None else (outputs[:, :4] != self._outputs[:, :4]).any(axis=1)
+            )
             self._outputs, self._regions = outputs, decode_regions(outputs, self._grid, self._grid_side)
             self._best = self._best.copy()
             self._best[fresh] = self._regions[fresh].logits(self._names).max(axis=1)
@@ -61,7 +63,9 @@ class _Pass:
     def _outdated(self, outputs: np.ndarray, changed: np.ndarray) -> np.ndarray:
         outdated = self._best > LEAST_WATCHED_LOGIT
         watched = self._regions.boxes[outdated]
-        outdated[outdated] = boxes.covered(watched[:, None], self._patch_boxes[changed]).sum(axis=1) > OUTDATED_SHARE
+        outdated[outdated] = (
+            boxes.covered(watched[:, None], self._patch_boxes[changed]).sum(axis=1) > OUTDATED_SHARE
+        )
         return outdated
 
 
@@ -85,7 +89,9 @@ class RegionFinder:
             for index, time_s in enumerate(times_s)
             if (crop_px := self._plan_close_up(time_s, people[index])) is not None
         }
-        crops = [pictures[index][top:bottom, left:right] for index, (left, top, right, bottom) in crops_px.items()]
+        crops = [
+            pictures[index][top:bottom, left:right] for index, (left, top, right, bottom) in crops_px.items()
+        ]
         for (index, crop_px), (regions, best) in zip(crops_px.items(), self._close.run(crops), strict=True):
             wholes[index] = self._merge(*wholes[index], regions, best, crop_px)
         return [
@@ -107,7 +113,9 @@ class RegionFinder:
         left, top, right, bottom = people[0] * np.tile(self._size_px, 2)
         width, height = right - left, bottom - top
         side = max(0.8 * height, width + 0.25 * max(width, height), 8)
-        largest_side = self._size_px.max() * CLOSE_UP_GRID.rows / self._runtime.grid_side / CLOSE_UP_LEAST_ZOOM
+        largest_side = (
+            self._size_px.max() * CLOSE_UP_GRID.rows / self._runtime.grid_side / CLOSE_UP_LEAST_ZOOM
+        )
         if side > 1.25 * largest_side:
             return None
         side = min(side, largest_side, self._size_px.min())
@@ -120,7 +128,12 @@ class RegionFinder:
         return self._crop_px
 
     def _merge(
-        self, whole: Regions, whole_best: np.ndarray, close: Regions, close_best: np.ndarray, crop_px: np.ndarray
+        self,
+        whole: Regions,
+        whole_best: np.ndarray,
+        close: Regions,
+        close_best: np.ndarray,
+        crop_px: np.ndarray,
     ) -> tuple[Regions, np.ndarray]:
         crop = (crop_px / np.tile(self._size_px, 2)).astype(np.float32)
         inner_edges = (crop > 0) & (crop < 1)

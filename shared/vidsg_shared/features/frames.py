@@ -37,7 +37,9 @@ class Cells(Table):
     def pool(self, coverage: np.ndarray) -> np.ndarray:
         """coverage [N, G * G] -> [N, D], to be finished by the encoder."""
         heads = self.logits.shape[1]
-        attention = np.exp(self.logits - self.logits.max(axis=0)).T[:, None] * (coverage + 1e-9)  # [H, N, G * G]
+        attention = np.exp(self.logits - self.logits.max(axis=0)).T[:, None] * (
+            coverage + 1e-9
+        )  # [H, N, G * G]
         attention /= attention.sum(axis=-1, keepdims=True)
         by_head = self.values.reshape(len(self), heads, -1).transpose(1, 0, 2)  # [H, G * G, D / H]
         return (attention @ by_head).transpose(1, 0, 2).reshape(len(coverage), self.values.shape[1])

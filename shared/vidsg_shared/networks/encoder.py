@@ -60,7 +60,9 @@ def _merge_patches(outputs: np.ndarray, width: int) -> Cells:
     """Patches [N, D + heads] into cells. Pooling all the cells gives exactly what pooling all the patches does."""
     side = round(len(outputs) ** 0.5)
     band = np.arange(side) * CELLS_PER_SIDE // side
-    member = (band[:, None] * CELLS_PER_SIDE + band).ravel() == np.arange(CELLS_PER_SIDE**2)[:, None]  # [G, N]
+    member = (band[:, None] * CELLS_PER_SIDE + band).ravel() == np.arange(CELLS_PER_SIDE**2)[
+        :, None
+    ]  # [G, N]
     logits = outputs[:, width:]
     weights = np.exp(logits - logits.max(axis=0)) + 1e-20  # [N, H]
     weighted = outputs[:, :width].reshape(*weights.shape, -1) * weights[..., None]

@@ -32,5 +32,7 @@ def cut_patches(pictures: Tensor, grid: PatchGrid, patch_px: int) -> Tensor:
         resized = resized.round().clamp(0, 255).to(torch.uint8)
     else:
         resized = functional.interpolate(channels, size, mode="bicubic", antialias=True)
-    strips = resized.permute(0, 2, 3, 1).reshape(len(pictures), grid.rows, patch_px, grid.columns, patch_px * 3)
+    strips = resized.permute(0, 2, 3, 1).reshape(
+        len(pictures), grid.rows, patch_px, grid.columns, patch_px * 3
+    )
     return strips.transpose(2, 3).reshape(len(pictures), grid.rows * grid.columns, -1)

@@ -16,7 +16,14 @@ from vidsg_shared.networks.int8 import SHAPE_FIELDS, openvino
 from vidsg_shared.networks.patches import PatchGrid, cut_patches
 from vidsg_shared.networks.vit import Backbone
 
-PHOTOGRAPHS = ("astronaut.png", "camera.png", "chelsea.png", "coffee.png", "motorcycle_left.png", "rocket.jpg")
+PHOTOGRAPHS = (
+    "astronaut.png",
+    "camera.png",
+    "chelsea.png",
+    "coffee.png",
+    "motorcycle_left.png",
+    "rocket.jpg",
+)
 # How much of the activations' range moves into the weights. NNCF's own 0.95 ruins these networks' weights.
 SMOOTHING = 0.4
 
@@ -46,7 +53,8 @@ def convert(backbone: Backbone, example: list[np.ndarray]) -> openvino.Model:
         input=[[1, -1, array.shape[-1]] if array.ndim == 3 else [-1] for array in example],
         # The stock conversion scatters element by element; whole rows are far quicker.
         extension=ConversionExtension(
-            "aten::index_copy", lambda node: opset13.scatter_update(*map(node.get_input, (0, 2, 3, 1))).outputs()
+            "aten::index_copy",
+            lambda node: opset13.scatter_update(*map(node.get_input, (0, 2, 3, 1))).outputs(),
         ),
     )
 

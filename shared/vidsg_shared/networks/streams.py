@@ -25,7 +25,9 @@ def block_colours(pixels: np.ndarray, grid: PatchGrid) -> np.ndarray:
     """uint8 [H, W, 3] -> int16 [patches, blocks * 3]"""
     size = (grid.rows * BLOCKS_PER_SIDE, grid.columns * BLOCKS_PER_SIDE)
     channels = torch.from_numpy(pixels)[None].permute(0, 3, 1, 2)
-    small = functional.interpolate(channels, size, mode="bilinear", antialias=True)[0].permute(1, 2, 0).numpy()
+    small = (
+        functional.interpolate(channels, size, mode="bilinear", antialias=True)[0].permute(1, 2, 0).numpy()
+    )
     by_patch = small.reshape(grid.rows, BLOCKS_PER_SIDE, grid.columns, -1).transpose(0, 2, 1, 3)
     return by_patch.reshape(grid.rows * grid.columns, -1).astype(np.int16)
 
@@ -67,7 +69,9 @@ class PictureStream:
     def _update(self, pixels: np.ndarray) -> np.ndarray:
         assert self._session is not None
         colours = block_colours(pixels, self._grid)
-        stale = np.ones(len(colours), bool) if self._colours is None else changed_patches(colours, self._colours)
+        stale = (
+            np.ones(len(colours), bool) if self._colours is None else changed_patches(colours, self._colours)
+        )
         if self._colours is None or stale.mean() > REFRESH_SHARE:
             self._colours = colours
             self._outputs = self._session(self._patches(pixels)[0], self._cells, torch.arange(len(colours)))

@@ -36,6 +36,14 @@ class LabelOptions(Options):
 
 class GraphTrainingOptions(Options):
     architecture: Literal["sttran", "dsg-detr"] = "sttran"
+    temporal: bool = Field(True, description="Off, the network sees neither motion nor other frames.")
+    width: int = Field(256, ge=16, le=4096, multiple_of=8, description="NL-VSGG's networks are 1936 wide.")
+    epochs: int = Field(12, ge=0, le=1000, description="At most; with 0, only the prior is re-estimated.")
+    learning_rate: float = Field(4e-4, gt=0, le=1)
+    clips_per_step: int = Field(8, ge=1, le=1024, description="A clip is up to 32 frames of one video.")
+    validation_share: float = Field(0.12, ge=0, le=0.5, description="Of the videos, held out to stop early.")
+    patience: int = Field(3, ge=1, description="Epochs without a better validation loss before stopping.")
+    relabel: bool = Field(False, description="After the first epoch, the model chooses each caption's boxes.")
     seed: int = Field(0, ge=0, lt=2**32)
 
 
@@ -53,6 +61,8 @@ class GraphTrainingReport(BaseModel):
     labelled_frames: int
     labels_per_predicate: dict[str, int]
     unmapped_words: dict[str, int] = Field(description="Caption words that the vocabulary lacks.")
-    unfound_objects: dict[str, int] = Field(description="Objects that captions name but no box was found for.")
+    unfound_objects: dict[str, int] = Field(
+        description="Objects that captions name but no box was found for."
+    )
     epochs: list[EpochFigures]
     best_epoch: int = Field(description="The epoch whose weights were kept; 0 is the prior alone.")

@@ -1,0 +1,62 @@
+"""From rows of a scene's arrays to the frame graphs that users get."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from vidsg_shared.scene.reading import Scene
+from vidsg_shared.schemas.graphs import FrameGraph
+from vidsg_shared.tables import Table
+
+
+@dataclass
+class Links(Table):
+    subjects: np.ndarray  # [L], rows of the scene's objects
+    objects: np.ndarray  # [L]
+    predicates: np.ndarray  # [L], text
+    scores: np.ndarray  # [L]
+
+
+class GraphWriter:
+    """For one video's scenes, in order. Objects are numbered from 1 as they first appear in a graph."""
+
+    def __init__(self, labels: Sequence[str]) -> None:
+        self._labels = labels
+        self._numbers: dict[int, int] = {}
+
+    def frames(self, scene: Scene, links: Links, unlinked: np.ndarray | None = None) -> Iterator[FrameGraph]:
+        """Every frame of the scene, with the objects that `links` join and the rows in `unlinked`."""
+        objects = scene.objects
+        rows = np.unique(
+            np.concatenate([links.subjects, links.objects, *([] if unlinked is None else [unlinked])])
+        )
+        numbers = np.zeros(len(objects), int)
+        numbers[rows] = [
+            self._numbers.setdefault(track, len(self._numbers) + 1) for track in objects.ids[rows].tolist()
+        ]
+        things: list[list[dict]] = [[] for _ in scene.frames]
+        for frame, number, index, score, box in zip(
+            *(column[rows].tolist() for column in (objects.frames, numbers, objects.classes)),
+            *(column[rows].astype(float).round(4).tolist() for column in (objects.scores, objects.boxes)),
+            strict=True,
+        ):
+            things[frame].append({"id": number, "label": self._labels[index], "score": score, "box": box})
+
+        links = links[np.argsort(-links.scores, kind="stable")]
+        relations: list[list[dict]] = [[] for _ in scene.frames]
+        for frame, subject, predicate, thing, score in zip(
+            objects.frames[links.subjects].tolist(),
+            numbers[links.subjects].tolist(),
+            links.predicates.tolist(),
+            numbers[links.objects].tolist(),
+            links.scores.astype(float).round(6).tolist(),
+            strict=True,
+        ):
+            relations[frame].append(
+                {"subject": subject, "predicate": predicate, "object": thing, "score": score}
+            )
+        for features, own_things, own_relations in zip(scene.frames, things, relations, strict=True):
+            yield FrameGraph.model_validate(
+                {"time_s": round(features.time_s, 4), "objects": own_things, "relations": own_relations}
+            )

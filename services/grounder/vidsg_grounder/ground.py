@@ -1,0 +1,88 @@
+"""Pseudo-localised graphs: each sentence's triplets get boxes on the frames where the sentence was placed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vidsg_grounder.graphs import GraphWriter, Links
+from vidsg_shared.features.record import FeatureRecord
+from vidsg_shared.scene.reading import Scene
+from vidsg_shared.scene.triplets import PAIRS_PER_FRAME, TripletFinder
+from vidsg_shared.schemas.captions import PlacedSentence, Triplet
+from vidsg_shared.schemas.graphs import FrameGraph
+from vidsg_shared.schemas.training import GroundingOptions
+from vidsg_shared.schemas.vocabulary import Vocabulary
+from vidsg_shared.tables import group_maximum
+
+# The caption says that they are there, so far less is asked of the detector than in a prediction.
+LEAST_ACTOR_SCORE = 0.1
+LEAST_THING_SCORE = 0.04
+LEAST_FIT = 0.1
+# "Two men riding horses": other pairs that are about as good are labelled too.
+EQUAL_PAIR_SHARE = 0.7
+
+
+def during(sentence: PlacedSentence, times_s: np.ndarray, fps: float) -> np.ndarray:
+    """Which sampled frames a sentence covers. Even a span of no length has one."""
+    if sentence.start_s is None or sentence.end_s is None:
+        return np.zeros(len(times_s), bool)
+    nearest = np.abs(times_s - sentence.start_s) < 0.5 / fps
+    return nearest | ((times_s >= sentence.start_s) & (times_s < sentence.end_s))
+
+
+def ground_video(
+    record: FeatureRecord,
+    sentences: Sequence[PlacedSentence],
+    vocabulary: Vocabulary | None,
+    options: GroundingOptions,
+) -> list[FrameGraph]:
+    """The frames that got a label."""
+    sentences = [sentence for sentence in sentences if sentence.triplets and sentence.start_s is not None]
+    if not sentences:
+        return []
+    finder = TripletFinder([triplet for sentence in sentences for triplet in sentence.triplets], vocabulary)
+    choose = _by_interaction if options.choice == "interaction" else _by_score
+    writer, labelled = GraphWriter(finder.reader.prior.labels), []
+    for scene in finder.reader.read(record, pairs_per_frame=PAIRS_PER_FRAME):
+        links = []
+        for triplet, said in _frames_of_triplets(sentences, scene).items():
+            pairs, fits = finder.candidates(scene, triplet)
+            possible = said[scene.pairs.frames[pairs]] & (
+                scene.sureness[pairs] >= (LEAST_ACTOR_SCORE, LEAST_THING_SCORE)
+            ).all(axis=1)
+            pairs = choose(scene, pairs[possible], fits[possible])
+            ends = scene.pairs.actors[pairs], scene.pairs.things[pairs]
+            subjects, things = ends[::-1] if finder.oriented[triplet][1].reversed else ends
+            predicates = np.full(len(pairs), triplet.predicate, object)
+            links.append(Links(subjects, things, predicates, scene.sureness[pairs].prod(axis=1)))
+        if links:
+            labelled += [frame for frame in writer.frames(scene, Links.concatenate(links)) if frame.relations]
+    return labelled
+
+
+def _frames_of_triplets(sentences: Sequence[PlacedSentence], scene: Scene) -> dict[Triplet, np.ndarray]:
+    times_s = np.array([frame.time_s for frame in scene.frames])
+    said: dict[Triplet, np.ndarray] = {}
+    for sentence in sentences:
+        if (frames := during(sentence, times_s, scene.fps)).any():
+            for triplet in sentence.triplets:
+                said[triplet] = said.get(triplet, frames) | frames
+    return said
+
+
+def _by_interaction(scene: Scene, pairs: np.ndarray, fits: np.ndarray) -> np.ndarray:
+    """The two that lie as the predicate would have them, favouring the same two throughout."""
+    pairs, fits = pairs[fits >= LEAST_FIT], fits[fits >= LEAST_FIT]
+    if not len(pairs):
+        return pairs
+    scores, tracks = scene.pairs.scores[pairs] * fits, scene.pair_tracks[pairs]
+    scores = np.sqrt(scores * np.bincount(tracks, scores)[tracks])
+    best = scores == group_maximum(scene.pairs.actors[pairs], scores)
+    best &= scores == group_maximum(scene.pairs.things[pairs], scores)
+    return pairs[best & (scores >= EQUAL_PAIR_SHARE * group_maximum(scene.pairs.frames[pairs], scores))]
+
+
+def _by_score(scene: Scene, pairs: np.ndarray, fits: np.ndarray) -> np.ndarray:
+    """NL-VSGG's rule: the surest subject, with every object of the class."""
+    actor_scores = scene.sureness[pairs, 0]
+    return pairs[actor_scores == group_maximum(scene.pairs.frames[pairs], actor_scores)]

@@ -1,0 +1,1 @@
+"""Training a graph model on stored features."""

@@ -1,0 +1,128 @@
+"""Labelled clips as the network takes them, made from stored features on first use and then kept on disk."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from vidsg_shared import boxes
+from vidsg_shared.features.record import CHUNK_FRAMES, FeatureRecord
+from vidsg_shared.relations.inputs import CLIP_FRAMES, PairInputs, pair_inputs
+from vidsg_shared.scene.model import GraphModel
+from vidsg_shared.scene.reading import Scene
+from vidsg_shared.scene.triplets import Orientation
+from vidsg_shared.schemas.captions import PlacedSentence
+from vidsg_shared.schemas.graphs import FrameGraph
+
+MATCH_IOU = 0.5
+
+
+@dataclass
+class TrainingVideo:
+    id: str
+    record: FeatureRecord
+    sentences: list[PlacedSentence]
+    load_frames: Callable[[], list[FrameGraph]]
+    boxes_are_true: bool = False  # People drew them, so what they leave out is false.
+
+
+@dataclass
+class Examples(PairInputs):
+    labelled: np.ndarray  # [P], whether the pair's frame has labels; the others are there as context
+    complete: np.ndarray  # [P], whether those labels are complete
+    said: np.ndarray  # [P, slots]
+
+
+class ClipStore:
+    """Clips are numbered (video, clip). Memory holds one step's worth, however large the data set."""
+
+    def __init__(self, videos: Sequence[TrainingVideo], model: GraphModel, folder: Path) -> None:
+        self._videos, self._model, self._folder = videos, model, folder
+        self._orient = Orientation(model.vocabulary)
+        self._class_of = {label: index for index, label in enumerate(model.vocabulary.objects)}
+        self._prepared: set[int] = set()
+
+    def pack(self, clips: Sequence[tuple[int, int]]) -> Examples | None:
+        """The clips as one table, or nothing if the detector found none of their labelled pairs."""
+        parts = []
+        for video, clip in clips:
+            if video not in self._prepared:
+                self._prepare(video)
+            if (path := self._path(video, clip)).exists():
+                parts.append(Examples(**load_file(path)))
+                parts[-1].frames = parts[-1].frames + 2 * CLIP_FRAMES * len(parts)
+        return Examples.concatenate(parts) if parts else None
+
+    def _path(self, video: int, clip: int) -> Path:
+        return self._folder / f"{video}-{clip}.safetensors"
+
+    def _prepare(self, video: int) -> None:
+        for clip, examples in self._clips(self._videos[video]):
+            halved = {
+                name: np.ascontiguousarray(column, np.float16 if name.endswith("looks") else None)
+                for name, column in examples.columns().items()
+            }
+            save_file(halved, self._path(video, clip))
+        self._prepared.add(video)
+
+    def _clips(self, video: TrainingVideo) -> Iterator[tuple[int, Examples]]:
+        record, reader = video.record, self._model.reader
+        graphs: dict[int, dict[int, list[FrameGraph]]] = defaultdict(lambda: defaultdict(list))
+        named = set()
+        for graph in (graph for graph in video.load_frames() if graph.relations):
+            chunk, frame = divmod(record.frame_index(graph.time_s), CHUNK_FRAMES)
+            graphs[chunk][frame].append(graph)
+            named |= {thing.label for thing in graph.objects}
+        chunks = sorted(graphs)
+        for chunk, scene in zip(
+            chunks, reader.read(record, map(record.chunk, chunks), favoured=named), strict=True
+        ):
+            if not len(scene.pairs):
+                continue
+            said = self._match(scene, graphs[chunk])
+            frames = scene.pairs.frames
+            examples = Examples(
+                **pair_inputs(scene, reader.predicate_chances(scene)).columns(),
+                labelled=np.isin(frames, frames[said.any(axis=1)]),
+                complete=np.full(len(frames), video.boxes_are_true),
+                said=said,
+            )
+            in_context = np.isin(frames, frames[examples.labelled][:, None] + [-1, 0, 1])
+            clips, examples.frames = np.divmod(frames, CLIP_FRAMES)
+            for clip in np.unique(clips[examples.labelled]):
+                yield chunk * (CHUNK_FRAMES // CLIP_FRAMES) + clip, examples[in_context & (clips == clip)]
+
+    def _match(self, scene: Scene, graphs: dict[int, list[FrameGraph]]) -> np.ndarray:
+        """Which pair each label is, by class and overlap: [P, slots]."""
+        prior = self._model.reader.prior
+        said = np.zeros((len(scene.pairs), len(prior.slots)), bool)
+        ends = np.stack([scene.pairs.actors, scene.pairs.things], axis=1)  # [P, 2]
+        for frame, own_graphs in graphs.items():
+            start, stop = scene.frame_starts[frame : frame + 2]
+            labels = [label for graph in own_graphs for label in self._labels(graph)]
+            if not labels or start == stop:
+                continue
+            columns, classes, label_boxes = map(np.array, zip(*labels, strict=True))  # [L], [L, 2], [L, 2, 4]
+            overlaps = boxes.iou(label_boxes[:, None], scene.objects.boxes[ends[start:stop]])  # [L, pairs, 2]
+            overlap = (overlaps * (classes[:, None] == scene.objects.classes[ends[start:stop]])).min(axis=2)
+            found = overlap.max(axis=1) >= MATCH_IOU
+            said[start + overlap.argmax(axis=1)[found], columns[found]] = True
+        return said
+
+    def _labels(self, graph: FrameGraph) -> Iterator[tuple[int, list[int], list[tuple[float, ...]]]]:
+        """Each relation's slot, and its actor's and thing's classes and boxes."""
+        objects, column_of = {thing.id: thing for thing in graph.objects}, self._model.reader.prior.column_of
+        for relation in graph.relations:
+            ends = [objects[relation.subject], objects[relation.object]]
+            slot = self._orient(ends[0].label, relation.predicate, ends[1].label)[1]
+            if slot.reversed:
+                ends.reverse()
+            if slot.key in column_of:
+                yield (
+                    column_of[slot.key],
+                    [self._class_of.get(end.label, -1) for end in ends],
+                    [end.box for end in ends],
+                )

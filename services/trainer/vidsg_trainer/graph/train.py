@@ -1,0 +1,138 @@
+"""Labels in, a graph model out: the prior is re-estimated, then a network learns what it still gets wrong."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from vidsg_shared.errors import InvalidInput
+from vidsg_shared.models import ModelFolder
+from vidsg_shared.progress import Progress
+from vidsg_shared.relations.network import NetworkShape, RelationNetwork
+from vidsg_shared.scene.model import GraphModel, load_graph_model
+from vidsg_shared.scene.prior import Counts, slots_of
+from vidsg_shared.scene.reading import SceneReader
+from vidsg_shared.scene.triplets import Orientation
+from vidsg_shared.schemas.training import EpochFigures, GraphTrainingOptions, GraphTrainingReport
+from vidsg_shared.schemas.vocabulary import Vocabulary
+from vidsg_trainer.graph.census import VideoCensus, estimate_prior, take_census, vocabulary_for
+from vidsg_trainer.graph.examples import ClipStore, TrainingVideo
+from vidsg_trainer.graph.fitting import CHECKPOINT_FILE, Fitter
+from vidsg_trainer.graph.loss import CaptionLoss
+
+LEAST_VALIDATION_VIDEOS = 2
+MOST_REPORTED_WORDS = 100
+
+
+def train_graph_model(
+    videos: Sequence[TrainingVideo],
+    vocabulary: Vocabulary | None,
+    options: GraphTrainingOptions,
+    folder: ModelFolder,
+    base: ModelFolder | None,
+    progress: Progress,
+    on_epoch: Callable[[EpochFigures], None],
+) -> GraphTrainingReport:
+    earlier = load_graph_model(base, None) if base else None
+    earlier_vocabulary = earlier.vocabulary if earlier else None
+    earlier_counts = earlier.reader.prior.counts if earlier else Counts()
+    orient, everything = Orientation(vocabulary or earlier_vocabulary), []
+    # By content, so that the same videos give the same model in whatever order they came.
+    for video in sorted(videos, key=lambda video: video.record.prefix):
+        progress("counting labels", len(everything), len(videos))
+        everything.append(take_census(video, orient))
+    unmapped = _commonest(
+        word for video in videos for sentence in video.sentences for word in sentence.unmapped
+    )
+    unfound = _commonest(name for census in everything for name in sorted(census.unfound))
+    censuses = [census for census in everything if census.pairs]
+    if not censuses:
+        raise InvalidInput(_why_no_label(unmapped, unfound))
+
+    vocabulary = vocabulary_for(censuses, vocabulary, earlier_vocabulary)
+    training, validation = _split(censuses, options)
+    counts, mention_rates = estimate_prior(
+        [censuses[index] for index in training], vocabulary, earlier_counts
+    )
+    model = _new_model(vocabulary, counts, censuses[0].video, options, earlier.network if earlier else None)
+    assert model.network is not None
+    with tempfile.TemporaryDirectory(prefix="vidsg-clips-") as scratch:
+        store = ClipStore([census.video for census in censuses], model, Path(scratch))
+        fitter = Fitter(model.network, store, CaptionLoss(model.reader.prior, mention_rates), options)
+        clips = [
+            [(index, clip) for index in part for clip in sorted(censuses[index].clips)]
+            for part in (training, validation)
+        ]
+        fitter.fit(clips[0], clips[1], folder, progress, on_epoch)
+    # The held-out videos have done their job, and are counted too.
+    model.reader = SceneReader(vocabulary, estimate_prior(censuses, vocabulary, earlier_counts)[0])
+    model.save(folder)
+    folder.delete(CHECKPOINT_FILE)
+    return GraphTrainingReport(
+        training_videos=len(training),
+        validation_videos=len(validation),
+        labelled_frames=sum(census.labelled_frames for census in censuses),
+        labels_per_predicate=dict(sum((census.labels for census in censuses), Counter()).most_common()),
+        unmapped_words=unmapped,
+        unfound_objects=unfound,
+        epochs=fitter.history,
+        best_epoch=fitter.best_epoch,
+    )
+
+
+def _commonest(words: Iterable[str]) -> dict[str, int]:
+    return dict(Counter(words).most_common(MOST_REPORTED_WORDS))
+
+
+def _why_no_label(unmapped: dict[str, int], unfound: dict[str, int]) -> str:
+    causes = [
+        f"{cause} {', '.join(map(repr, list(words)[:8]))}"
+        for cause, words in (
+            ("the vocabulary lacks", unmapped),
+            ("nothing in the videos was found for", unfound),
+        )
+        if words
+    ]
+    cause = (
+        "; ".join(causes)
+        or "none says that someone does something to a thing, as 'A person holds a cup' does"
+    )
+    return f"The captions gave no label to learn from: {cause}."
+
+
+def _split(censuses: Sequence[VideoCensus], options: GraphTrainingOptions) -> tuple[list[int], list[int]]:
+    """By video: two entries with the same content stay on one side. A handful of videos are all trained on."""
+    contents = list(dict.fromkeys(census.video.record.prefix for census in censuses))
+    count = round(len(contents) * options.validation_share)
+    drawn = np.random.default_rng(options.seed).permutation(contents)
+    held_out = set(drawn[:count]) if count >= LEAST_VALIDATION_VIDEOS else set()
+    is_held_out = np.array([census.video.record.prefix in held_out for census in censuses])
+    return np.flatnonzero(~is_held_out).tolist(), np.flatnonzero(is_held_out).tolist()
+
+
+def _new_model(
+    vocabulary: Vocabulary,
+    counts: Counts,
+    sample: TrainingVideo,
+    options: GraphTrainingOptions,
+    earlier: RelationNetwork | None,
+) -> GraphModel:
+    """Going on from an earlier network keeps its shape and weights, and adds rows for new predicates."""
+    keys = [slot.key for slot in slots_of(vocabulary)]
+    if earlier:
+        shape = earlier.shape.model_copy(
+            update={"slot_keys": list(dict.fromkeys(earlier.shape.slot_keys + keys))}
+        )
+    else:
+        look_size = sample.record.frames(0, 1)[0].cells.values.shape[1]
+        shape = NetworkShape(**options.model_dump(), pair_look_size=look_size, slot_keys=keys)
+    model = GraphModel(vocabulary, counts, shape)
+    assert model.network is not None
+    model.network.initialise(options.seed)
+    if earlier:
+        fresh = model.network.state_dict()
+        for name, weights in earlier.state_dict().items():
+            fresh[name][: len(weights)] = weights
+    return model

@@ -1,0 +1,1 @@
+"""The learned part of a graph model: a residual over the prior."""

@@ -1,0 +1,99 @@
+"""Naming stored regions with a vocabulary's classes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from vidsg_shared import boxes
+from vidsg_shared.features.frames import Regions
+from vidsg_shared.networks.detector import embed_names
+from vidsg_shared.tables import Table, unit
+from vidsg_shared.vocabulary.knowledge import knowledge
+
+# The detector's probabilities are low: it is right about half the time at this logit.
+EVEN_ODDS_LOGIT = -2.0
+SHARPNESS = 1.3
+# What a class loses for each logit by which another name, in the vocabulary or not, suits the region better.
+RIVALRY = 0.4
+LEAST_SCORE = 0.004
+NAMES_PER_REGION = 2
+DUPLICATE_IOU = 0.5
+PART_COVERED = 0.85
+PART_PENALTY = 0.4
+MOST_ACTORS = 24
+MOST_THINGS = 24
+NEARNESS = 5.0
+
+
+@dataclass
+class Objects(Table):
+    """A region that could be either of two classes is here twice."""
+
+    frames: np.ndarray  # [N], counted from the first frame at hand
+    ids: np.ndarray  # [N], of its track
+    classes: np.ndarray  # [N]
+    scores: np.ndarray  # [N]
+    boxes: np.ndarray  # [N, 4]
+    embeddings: np.ndarray  # [N, C]
+
+
+class ObjectNamer:
+    def __init__(self, labels: Sequence[str], acts: np.ndarray) -> None:
+        """`acts` [classes] says which can be subjects."""
+        known = knowledge()
+        self.acts = acts
+        looks = [known.looks_of(label) for label in labels]
+        names = list(
+            dict.fromkeys([*(name for own in looks for name in own), *known.things, *known.distractors])
+        )
+        self._queries = embed_names(names)
+        column_of = {name: column for column, name in enumerate(names)}
+        self._columns = np.array([column_of[name] for own in looks for name in own])
+        self._starts = np.cumsum([0] + [len(own) for own in looks[:-1]])
+        self.class_embeddings = unit(np.add.reduceat(self._queries[self._columns], self._starts))
+
+    def class_scores(self, regions: Regions) -> np.ndarray:
+        """[R, classes]"""
+        logits = regions.logits(self._queries)
+        own = np.maximum.reduceat(logits[:, self._columns], self._starts, axis=1)
+        own -= RIVALRY * (logits.max(axis=1, keepdims=True) - own)
+        return expit(SHARPNESS * (own - EVEN_ODDS_LOGIT))
+
+    def name(self, regions: Regions, frame: int, favour: np.ndarray | float = 1.0) -> Objects:
+        """The likeliest objects. `favour` [classes] helps classes onto the list without changing their scores."""
+        class_scores = self.class_scores(regions)
+        favoured = class_scores * favour
+        choices = []
+        for _ in range(min(NAMES_PER_REGION, favoured.shape[1])):
+            choices.append(favoured.argmax(axis=1))
+            favoured[np.arange(len(regions)), choices[-1]] = -1
+        rows, classes = np.tile(np.arange(len(regions)), len(choices)), np.concatenate(choices)
+        scores = class_scores[rows, classes]
+        order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > LEAST_SCORE)]
+        rows, classes, scores = rows[order], classes[order], scores[order]
+
+        found, same_class = regions.boxes[rows], classes[:, None] == classes
+        areas, shared = boxes.area(found) + boxes.TINY, boxes.intersection(found[:, None], found)
+        kept = boxes.suppress(same_class & (shared > DUPLICATE_IOU * (areas[:, None] + areas - shared)))
+        # A box inside or around a better one of its class is mostly a part of it, or a crowd.
+        nested = same_class & (shared > PART_COVERED * np.minimum(areas[:, None], areas))
+        scores = np.where(np.triu(nested, 1)[kept].any(axis=0), PART_PENALTY * scores, scores)
+
+        acts = self.acts[classes]
+        actors = np.flatnonzero(kept & acts)[:MOST_ACTORS]
+        things = np.flatnonzero(kept & ~acts)
+        priority = (scores * np.broadcast_to(favour, self.acts.shape)[classes])[things]
+        if len(actors):
+            nearness = scores[actors] * np.exp(-NEARNESS * boxes.gap(found[things, None], found[actors]))
+            priority = priority * nearness.max(axis=1)
+        chosen = np.concatenate([actors, things[np.argsort(-priority, kind="stable")[:MOST_THINGS]]])
+        return Objects(
+            frames=np.full(len(chosen), frame),
+            ids=np.zeros(len(chosen), int),
+            classes=classes[chosen],
+            scores=scores[chosen],
+            boxes=found[chosen],
+            embeddings=regions.embeddings[rows[chosen]],
+        )

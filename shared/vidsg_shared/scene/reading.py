@@ -1,0 +1,178 @@
+"""A record read with a vocabulary: tracked objects, the pairs worth scoring, and what the prior makes of them."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from vidsg_shared import boxes
+from vidsg_shared.features.frames import FrameFeatures
+from vidsg_shared.features.record import FeatureRecord
+from vidsg_shared.networks.encoder import embed_phrases, encoder
+from vidsg_shared.scene.geometry import LAYOUTS, SUPPORTING_LAYOUTS, PairGeometry
+from vidsg_shared.scene.objects import ObjectNamer, Objects
+from vidsg_shared.scene.prior import CHANCES, ENGAGEMENT, Counts, Prior
+from vidsg_shared.scene.tracks import Tracker, fill_gaps, pool_scores
+from vidsg_shared.schemas.vocabulary import Vocabulary, names_of
+from vidsg_shared.tables import Table, best_of_each, group_maximum
+
+PAIRS_PER_FRAME = 20
+RANKED_RELATIONS = 50
+SAME_THING_IOU = 0.7
+FAVOUR = 10.0
+# How much a pair loses when another actor has the better claim to the thing, or the actor to another of its class.
+RIVAL_ACTOR = 0.7
+RIVAL_THING = 0.5
+LEAST_FIT = 0.05
+VISUAL_WEIGHT = 30.0
+MOST_CHANCE = 0.97
+
+
+@dataclass
+class Pairs(Table):
+    """Sorted by frame, then best first."""
+
+    frames: np.ndarray  # [P]
+    actors: np.ndarray  # [P], rows of the scene's objects
+    things: np.ndarray  # [P]
+    scores: np.ndarray  # [P], the chance that both objects are right and have to do with each other
+
+
+@dataclass
+class Scene:
+    """Consecutive sampled frames."""
+
+    frames: Sequence[FrameFeatures]
+    fps: float
+    aspect: float
+    objects: Objects
+    pairs: Pairs
+
+    @cached_property
+    def geometry(self) -> PairGeometry:
+        return PairGeometry(
+            self.objects.boxes[self.pairs.actors], self.objects.boxes[self.pairs.things], self.aspect
+        )
+
+    @cached_property
+    def sureness(self) -> np.ndarray:
+        """The scores [P, 2] of each pair's actor and thing."""
+        return self.objects.scores[np.stack([self.pairs.actors, self.pairs.things], axis=1)]
+
+    @cached_property
+    def pair_tracks(self) -> np.ndarray:
+        """A number [P] that stays the same for the same two objects."""
+        ids = self.objects.ids
+        return np.unique(ids[self.pairs.actors] << 32 | ids[self.pairs.things], return_inverse=True)[1]
+
+    @cached_property
+    def frame_starts(self) -> np.ndarray:
+        """Frame f has the pairs from `frame_starts[f]` up to `frame_starts[f + 1]`."""
+        return np.searchsorted(self.pairs.frames, np.arange(len(self.frames) + 1))
+
+    @cached_property
+    def pair_embeddings(self) -> np.ndarray:
+        """[P, D]: the encoder's view of the two boxes together."""
+        pooled = []
+        for frame, start, stop in zip(self.frames, self.frame_starts, self.frame_starts[1:], strict=False):
+            members = np.concatenate([self.pairs.actors[start:stop], self.pairs.things[start:stop]])
+            coverage = frame.cells.coverage(self.objects.boxes[members])
+            coverage /= (
+                coverage.max(axis=1, keepdims=True) + boxes.TINY
+            )  # A small thing counts as a whole cell.
+            pooled.append(frame.cells.pool(np.maximum(*np.split(coverage, 2))))
+        return encoder().finish(np.concatenate(pooled))
+
+
+class SceneReader:
+    def __init__(self, vocabulary: Vocabulary, counts: Counts | None = None) -> None:
+        self.prior = Prior(vocabulary, counts or Counts())
+        self.namer = ObjectNamer(vocabulary.objects, self.prior.acts)
+
+    def read(
+        self,
+        record: FeatureRecord,
+        chunks: Iterable[Sequence[FrameFeatures]] | None = None,
+        *,
+        favoured: Collection[str] = (),
+        pairs_per_frame: int = PAIRS_PER_FRAME,
+    ) -> Iterator[Scene]:
+        """A scene for each chunk, with ids that last across them. `favoured` classes are less readily dropped."""
+        tracker, aspect = Tracker(record.fps), record.summary.width / record.summary.height
+        favour = np.array([FAVOUR if label in favoured else 1.0 for label in self.prior.labels], np.float32)
+        pairs_per_frame = max(pairs_per_frame, -(-RANKED_RELATIONS // len(self.prior.slots)))
+        for frames in record.chunks() if chunks is None else chunks:
+            tracked = [
+                tracker.follow(self.namer.name(frame.regions, index, favour), frame.time_s)
+                for index, frame in enumerate(frames)
+            ]
+            objects = fill_gaps(Objects.concatenate(tracked), record.fps)
+            objects.scores = pool_scores(objects, record.fps, len(frames))
+            objects = objects[np.lexsort((-objects.scores, objects.frames))]
+            pairs = self._pair_up(objects, aspect)
+            priority = pairs.scores * favour[objects.classes[pairs.things]]
+            yield Scene(
+                frames,
+                record.fps,
+                aspect,
+                objects,
+                pairs[best_of_each(pairs.frames, priority, pairs_per_frame)],
+            )
+
+    def _pair_up(self, objects: Objects, aspect: float) -> Pairs:
+        """Every actor with every other object of its frame."""
+        actors = np.flatnonzero(self.prior.acts[objects.classes])
+        first, last = (
+            np.searchsorted(objects.frames, objects.frames[actors], side) for side in ("left", "right")
+        )
+        counts = last - first
+        things = np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
+        actors = np.repeat(actors, counts)
+        distinct = boxes.iou(objects.boxes[actors], objects.boxes[things]) < np.where(
+            self.prior.acts[objects.classes[things]], SAME_THING_IOU, 0.95
+        )
+        actors, things = actors[distinct], things[distinct]
+
+        geometry = PairGeometry(objects.boxes[actors], objects.boxes[things], aspect)
+        table = self.prior.lookup(objects.classes[actors], objects.classes[things], ENGAGEMENT)
+        fit = (table[:, 1:] * geometry.layout_fits).sum(axis=1)
+        scores = objects.scores[actors] * objects.scores[things] * table[:, 0] * fit + boxes.TINY
+        actor_and_class = actors * len(self.prior.labels) + objects.classes[things]
+        scores = (
+            scores
+            * (scores / group_maximum(things, scores)) ** RIVAL_ACTOR
+            * (scores / group_maximum(actor_and_class, scores)) ** RIVAL_THING
+        )
+        return Pairs(objects.frames[actors], actors, things, scores.astype(np.float32))
+
+    @cached_property
+    def _predicate_phrases(self) -> np.ndarray:
+        return embed_phrases(
+            [f"a person {names_of(slot.predicate)[0]} something" for slot in self.prior.slots]
+        )
+
+    def predicate_chances(self, scene: Scene, *, look: bool = True) -> np.ndarray:
+        """[P, slots], given that the pair is right: the prior, weighed by geometry and, with `look`, by the encoder."""
+        prior, classes = self.prior, scene.objects.classes
+        chances = prior.lookup(classes[scene.pairs.actors], classes[scene.pairs.things], CHANCES)
+        actions = prior.actions
+        weights = chances**2 * actions + boxes.TINY
+        weights /= weights.sum(axis=1, keepdims=True)
+        fits = scene.geometry.layout_fits[:, prior.layouts] + LEAST_FIT
+        ratios = np.minimum(fits / (weights * fits).sum(axis=1, keepdims=True), 1.5)
+        if look:
+            similarity = scene.pair_embeddings @ self._predicate_phrases.T
+            ratios *= np.exp(VISUAL_WEIGHT * (similarity - (weights * similarity).sum(axis=1, keepdims=True)))
+        chances = chances * ratios / (1 - chances + chances * ratios)
+
+        supporting = actions & np.isin(
+            prior.layouts, [LAYOUTS.index(layout) for layout in SUPPORTING_LAYOUTS]
+        )
+        places = scene.geometry.places(chances[:, supporting].max(axis=1, initial=0))
+        spatial = prior.places >= 0
+        chances[:, spatial] = places[:, prior.places[spatial]]
+        for column in np.flatnonzero(prior.negative):
+            opposites = actions & (prior.families == prior.families[column])
+            chances[:, column] = 0.6 * (1 - chances[:, opposites].max(axis=1, initial=0))
+        return chances.clip(1e-4, MOST_CHANCE)
