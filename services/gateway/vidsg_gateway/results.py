@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from fastapi import HTTPException, Response
 from fastapi.responses import JSONResponse, StreamingResponse
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import select
 
 from vidsg_gateway.caller import Caller
 from vidsg_gateway.problems import problem_response
@@ -33,7 +33,7 @@ _ITEMS_A_PAGE = 200
 
 def describe_job(job: JobRow) -> Job:
     has_items = Step.ITEMS in job.steps
-    has_result = job.state == "succeeded" and (job.result is not None or has_items)
+    has_result = job.state == "succeeded" and bool(job.result or has_items or _has_graph(job))
     return Job.model_validate(
         {column: getattr(job, column) for column in Job.model_fields if hasattr(JobRow, column)}
         | {
@@ -56,8 +56,8 @@ def job_result(
 ) -> Response:
     if job.state != "succeeded":
         return problem_response(_why_no_result(job))
-    if job.result and "graph_id" in job.result:
-        video, graph = _find_graph(caller, job, GraphRow.id == job.result["graph_id"])
+    if _has_graph(job):
+        video, graph = _find_graph(caller, job)
         format = format or job.request.get("format", "json")
         if format == "mp4" and Step.DRAW in job.steps:
             drawing = caller.storage.open(drawing_key(video.sha256, job.id))
@@ -82,7 +82,13 @@ def _why_no_result(job: JobRow) -> Problem:
     return Conflict(f"The job {job.id} is still {job.state}.").to_problem()
 
 
-def _find_graph(caller: Caller, job: JobRow, condition: ColumnElement[bool]) -> tuple[VideoRow, GraphRow]:
+def _has_graph(job: JobRow) -> bool:
+    return Step.PREDICT in job.steps or job.steps == [Step.PERCEIVE]
+
+
+def _find_graph(caller: Caller, job: JobRow) -> tuple[VideoRow, GraphRow]:
+    """Its prediction or, for one video of a labelling or a training, the labels that its parent made."""
+    condition = GraphRow.id == job.result["graph_id"] if job.result else GraphRow.job_id == job.parent_id
     graphs = (
         select(VideoRow, GraphRow)
         .join(GraphRow)
@@ -91,7 +97,7 @@ def _find_graph(caller: Caller, job: JobRow, condition: ColumnElement[bool]) -> 
     with caller.database.session() as session:
         found = session.execute(graphs.where(condition)).first()
     if found is None:
-        raise NotFound(f"The result for {job.video_path} has expired, or its video or model was deleted.")
+        raise NotFound(f"The result for {job.video_path} is not ready, has expired or was deleted.")
     return found[0], found[1]
 
 
@@ -115,11 +121,8 @@ def _item_line(caller: Caller, item: JobRow, *, with_frames: bool) -> Iterable[b
     elif not item.steps:
         return [f'{{"video":{named.model_dump_json()}}}\n'.encode()]
     else:
-        is_its_graph = (
-            GraphRow.id == item.result["graph_id"] if item.result else GraphRow.job_id == item.parent_id
-        )
         try:
-            return StoredResult(caller.database, *_find_graph(caller, item, is_its_graph)).stream_json(
+            return StoredResult(caller.database, *_find_graph(caller, item)).stream_json(
                 with_frames=with_frames
             )
         except NotFound as error:

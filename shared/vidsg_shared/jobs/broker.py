@@ -43,6 +43,7 @@ class Broker:
             broker_url=self._settings.broker_url or "memory://",
             task_ignore_result=True,
             task_publish_retry=False,
+            worker_cancel_long_running_tasks_on_connection_loss=True,  # none is acknowledged late
             worker_prefetch_multiplier=1,
             worker_enable_remote_control=False,
             broker_connection_retry_on_startup=True,

@@ -1,0 +1,73 @@
+"""schemathesis against every route, on Postgres and Redis: no 5xx, and no reply outside the schema.
+
+    python -m benchmarks.fuzz_api [--examples 100] [--seed 0]
+
+Stand-ins take the place of the networks. Half of the generated ids and names are those of stored things.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.platform import stand_ins
+from tests.platform.calls import Site, ok
+from tests.servers import Deployment, Postgres, Redis
+from vidsg_shared.jobs.backend import Backend
+from vidsg_shared.settings import Settings
+
+CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+
+
+def fuzz(folder, settings, examples, seed, phases):
+    services = ["segmenter", "aligner", "grounder", "trainer"] if settings else []
+    with Deployment(folder, settings, services, stand_ins.PROGRAM) as deployment:
+        site = Site(deployment.http)
+        job = site.wait(site.submit(dataset="kitchen"))
+        video_id = site.add(dataset="kitchen", caption="A person holds a cup.")["id"]
+        ok(site.http.post("/v1/predict", data={"video_id": video_id}))
+        ok(site.http.post("/v1/models", files={"file": stand_ins.model_file("kitchen")}))
+        with Backend(Settings(**deployment.settings)) as backend:
+            triplet = ("person", "holding", "cup")
+            sentence = {"text": "A person holds a cup.", "triplets": [triplet], "start_s": 0, "end_s": 1}
+            stand_ins.store_labels(backend, video_id, [sentence], [stand_ins.frame(0, triplet)])
+        known = {"video_id": video_id, "job_id": job["id"], "name": "kitchen"}
+        (folder / "schemathesis.toml").write_text(
+            "".join(f'dictionaries.{name}.values = ["{value}"]\n' for name, value in known.items())
+            + "".join(
+                f'parameters."path.{name}" = {{ dictionary = "{name}", probability = 0.5 }}\n'
+                for name in known
+            )
+        )
+        command = [
+            Path(sys.executable).with_name("schemathesis"),
+            "run",
+            f"{site.http.base_url}/openapi.json",
+        ]
+        command += [
+            f"--checks={CHECKS}",
+            f"--max-examples={examples}",
+            f"--seed={seed}",
+            f"--phases={phases}",
+        ]
+        command += ["--suppress-health-check=all", "--generation-database=none", "--request-timeout=90"]
+        # Deleting comes last, so that the other routes still find the stored things.
+        return max(
+            subprocess.run([*command, f"--{side}-method=DELETE"], cwd=folder, check=False).returncode
+            for side in ("exclude", "include")
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--examples", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name, Postgres() as postgres, Redis(Path(name)) as redis:
+        settings = {"database_url": postgres.new_database(), "broker_url": redis.new_database()}
+        sys.exit(fuzz(Path(name), settings, options.examples, options.seed, "examples,coverage,fuzzing"))
+
+
+if __name__ == "__main__":
+    main()
