@@ -145,6 +145,10 @@ def test_a_file_cut_short_is_partial(suffix, tmp_path):
         assert frames[-1].time_s < sampler.duration_s < DURATION_S
 
 
+def test_a_transport_stream_cut_between_its_packets_is_partial(tmp_path):
+    assert sample(write_walk(tmp_path / "a.ts", options={"g": "1"}).read_bytes()[: 188 * 100])[0].partial
+
+
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
 def test_a_download_that_ends_in_zeros_is_partial(suffix, tmp_path):
     content = write_walk(tmp_path / f"a{suffix}", duration_s=9, **CUTTABLE[suffix]).read_bytes()

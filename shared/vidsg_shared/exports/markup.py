@@ -47,7 +47,10 @@ def write_cvat(result: Result, output: BinaryIO) -> None:
     for track_id, sightings in tracks.items():
         track = Element("track", id=str(track_id), label=labels[track_id], source="auto")
         # Sampling faster than the video puts two sightings on one frame, and the last one stays.
-        key_frames = {int(time_s * fps + 0.5): rest for time_s, *rest in _key_frames(sightings, result.fps)}
+        key_frames = {
+            int(time_s * fps + 0.5): (sighting, is_outside)
+            for time_s, sighting, is_outside in _key_frames(sightings, result.fps)
+        }
         for number, (sighting, is_outside) in key_frames.items():
             if number >= frame_count:
                 continue

@@ -7,7 +7,6 @@ from vidsg_shared.errors import InvalidInput, UnreadableMedia
 from vidsg_shared.files.cues import captions_from_events, has_cues, read_cues
 from vidsg_shared.files.kinds import is_caption_file, is_media_file
 from vidsg_shared.files.text import decode_text
-from vidsg_shared.media.subtitles import read_subtitle_track
 from vidsg_shared.schemas.captions import Caption
 
 SpanFault = Literal["clamped", "reversed", "outside"]
@@ -16,6 +15,8 @@ SpanFault = Literal["clamped", "reversed", "outside"]
 def read_captions(file: BinaryIO, name: str) -> list[Caption]:
     """The captions of a text file, or of a video's subtitle track: none when it has no such track."""
     if not is_caption_file(name):
+        from vidsg_shared.media.subtitles import read_subtitle_track  # Reading a manifest needs no FFmpeg.
+
         try:
             return captions_from_events(read_subtitle_track(file, name))
         except UnreadableMedia:

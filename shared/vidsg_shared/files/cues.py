@@ -21,7 +21,7 @@ _ADJACENT_S = 0.1
 class _BlockFormat(SubripFormat):
     """SRT, WebVTT and SBV differ only in their timing lines, and real files bend each one's rules."""
 
-    class TIMESTAMP:  # type: ignore[assignment]
+    class TIMESTAMP:
         @staticmethod
         def findall(line: str) -> Sequence[str]:
             return timing.groups() if (timing := _TIMING.match(line)) else ()
@@ -87,7 +87,7 @@ def _ass_events(text: str, name: str) -> Iterator[SSAEvent]:
     for number, line in enumerate(text.split("\n"), 1):
         kind, _, values = line.strip().partition(":")
         if kind.lower() == "format" and values.lower().endswith("text"):
-            names = values.lower().replace(" ", "").split(",")
+            names = [field.strip() for field in values.lower().split(",")]
         elif kind.lower() == "dialogue":
             fields = dict(zip(names, values.split(",", len(names) - 1), strict=False))
             try:

@@ -202,7 +202,7 @@ def _read_caption_file(path: str, read_file: ReadFile | None) -> list[Caption]:
 def _read_seconds(value: Any, field: str) -> float | None:
     if value is None:
         return None
-    text = str(value).strip()
+    text = str(value).removesuffix("s").strip()
     if re.fullmatch(CLOCK_TIME, text):
         return clock_to_seconds(text)
     if re.fullmatch(r"-?(\d{1,9}(\.\d*)?|\.\d+)([eE][-+]?\d\d?)?", text):

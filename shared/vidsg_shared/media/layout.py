@@ -110,4 +110,5 @@ def _direction(vector: np.ndarray) -> np.ndarray:
 
 def _inside(points: np.ndarray, rects: np.ndarray) -> np.ndarray:
     """[P, 2], [R, 4] -> [R, P]"""
-    return ((points >= rects[:, None, :2]) & (points <= rects[:, None, 2:])).all(-1)
+    within = (points >= rects[:, None, :2]) & (points <= rects[:, None, 2:])
+    return within[..., 0] & within[..., 1]

@@ -24,7 +24,7 @@ _MOST_HELD = 600  # packets kept waiting for a key frame to make them needless
 def decode_wanted(
     codec: av.VideoCodecContext, packets: Iterable[av.Packet], is_wanted: IsWanted
 ) -> Generator[av.VideoFrame, None, None]:
-    """Every wanted frame, the last frame, and whichever others had to be decoded."""
+    """Every wanted frame, the last ones, and whichever others had to be decoded."""
     held: list[av.Packet] = []
     has_gap = False
     for packet, wanted, starts_afresh in _mark(packets, is_wanted):
@@ -82,4 +82,5 @@ def _mark(packets: Iterable[av.Packet], is_wanted: IsWanted) -> Iterator[tuple[a
             packet = upcoming.popleft()
             # Frames that follow a key frame but are displayed before it may refer to earlier ones.
             leading = (later.pts for later in upcoming if (later.pts or 0) < (packet.pts or 0))
-            yield packet, wanted(packet.pts), packet.is_keyframe and not any(map(wanted, leading))
+            starts_afresh = packet.is_keyframe and not any(map(wanted, leading))
+            yield packet, wanted(packet.pts) or not upcoming, starts_afresh

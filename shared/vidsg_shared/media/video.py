@@ -8,7 +8,6 @@ from itertools import chain
 from typing import BinaryIO
 
 import av
-from av.format import Flags as FormatFlags
 from joblib import cpu_count
 
 from vidsg_shared.errors import UnreadableMedia
@@ -21,6 +20,7 @@ from vidsg_shared.media.truncation import is_cut_short
 
 _INDEXED_FORMATS = ("mov", "matroska", "avi")
 _FORMATS_WITH_DECODING_TIMES_ONLY = ("avi", "asf")
+_BROADCAST_FORMATS = ("mpegts", "mpeg")
 _SPLICE_S = 10  # in a broadcast stream, a longer jump of the clock is a join between two recordings
 _LONGEST_LAST_FRAME_S = 3600
 _LEAST_BYTES_PER_S = 100
@@ -76,7 +76,7 @@ class VideoSource:
     def pictures(self) -> Iterator[tuple[float, Render]]:
         with closing(self):
             self._seek()
-            time_s = 0.0
+            time_s, damaged_s = 0.0, -math.inf
             for frame in chain([self._first], self._frames):
                 self._limits.check_size(self._name, frame.width, frame.height)
                 clock_s = self._clock_s(frame)
@@ -85,8 +85,10 @@ class VideoSource:
                 self.duration_s = time_s + (
                     length_s if 0 < length_s < _LONGEST_LAST_FRAME_S else 1 / self._fps
                 )
+                damaged_s = time_s if frame.is_corrupt else damaged_s
                 yield time_s, partial(self._display.render, frame)
-            self.partial = self.partial or self._stopped_early() or is_cut_short(self._file)
+            ends_damaged = time_s - damaged_s < _SLACK_S / 4
+            self.partial |= ends_damaged or self._stopped_early() or is_cut_short(self._file)
 
     def close(self) -> None:
         self._frames.close()
@@ -127,7 +129,7 @@ class VideoSource:
 
     def _packets(self) -> Iterator[av.Packet]:
         """The stream's packets on one unbroken clock."""
-        may_jump = self._container.format.flags & FormatFlags.ts_discont.value
+        may_jump = self._format in _BROADCAST_FORMATS
         offset, expected_dts = 0, None
         try:
             for packet in self._container.demux():
