@@ -57,6 +57,7 @@ class SearchFilters(TypedDict, total=False):
     min_score: float | None
     min_duration_s: float | None
     max_duration_s: float | None
+    max_gap_s: float | None
     limit: int | None
 
 
@@ -111,7 +112,12 @@ class AsyncClient(Resources):
 
     async def outcomes(self, job: Job) -> AsyncIterator[Job | FailedVideo]:
         """Waits for a job over many videos, then gives each video's finished job or its failure."""
-        await self.wait(job)
+        try:
+            await self.wait(job)
+        except InvalidInput:
+            counts = (await self.job(job.id)).counts
+            if counts.get("items_failed", 0) != counts.get("items"):  # otherwise each has its own reason
+                raise
         async for item in self.job_items(job.id):
             if item.state == "succeeded":
                 yield item

@@ -100,6 +100,9 @@ async def search(
         float | None, Option(ge=0, metavar="SECONDS", help="Drop shorter events.")
     ] = None,
     max_duration: Annotated[float | None, Option(ge=0, metavar="SECONDS", help="Drop longer events.")] = None,
+    max_gap: Annotated[
+        float | None, Option(ge=0, metavar="SECONDS", help="Between a sequence's events.")
+    ] = None,
     limit: Annotated[int | None, Option(ge=1, help="The most results.")] = None,
 ) -> None:
     """Find events in the stored predictions of data sets."""
@@ -114,6 +117,7 @@ async def search(
             min_score=min_score,
             min_duration_s=min_duration,
             max_duration_s=max_duration,
+            max_gap_s=max_gap,
             limit=limit,
         )
         if result.unknown_words:
