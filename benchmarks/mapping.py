@@ -32,8 +32,9 @@ OBJECTS = {
     "hat": "beret fedora cap",
     "shovel": "spade",
     "cable": "cord power_cable",
-    "-": """truck_stop rung screwdriver hammer needle pill wheelchair beaker oar harbor leash cat kennel leaf log net hook
-    scarf rake plug socket pallet trailer dog_food box_cutter fish_tank boat_ramp tree_house hot_dog hat_rack""",
+    "-": """truck_stop rung screwdriver hammer needle pill wheelchair beaker oar harbor leash cat kennel leaf
+    log net hook scarf rake plug socket pallet trailer dog_food box_cutter fish_tank boat_ramp tree_house
+    hot_dog hat_rack""",
 }
 PREDICATES = {
     "carrying": "hauling lugging toting",
@@ -46,8 +47,8 @@ PREDICATES = {
     "climbing": "climbing_up scaling ascending",
     "pulling": "dragging tugging yanking",
     "sitting_on": "perching_on",
-    "-": """unloading loosening closing descending pushing dropping breaking cutting_with sitting_at sitting_near looking_for
-    climbing_off buying painting standing_on pulling_over""",
+    "-": """unloading loosening closing descending pushing dropping breaking cutting_with sitting_at
+    sitting_near looking_for climbing_off buying painting standing_on pulling_over""",
 }
 
 

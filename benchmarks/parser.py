@@ -2,8 +2,8 @@
 
     python -m benchmarks.parser CHARADES_LABELS_FOLDER [--split test] [--text script]
 
-The truth is what the video shows, which is often more than the text says, so no parser can reach 100. The baseline
-finds the classes' names in the text, in any inflection, and pairs each verb with the next noun.
+The truth is what the video shows, which is often more than the text says, so no parser can reach 100.
+The baseline finds the classes' names, in any inflection, and pairs each verb with the next noun.
 """
 
 import argparse
@@ -136,9 +136,8 @@ def main() -> None:
 
     started = time.process_time()
     readings = [read_caption(video.text) for video in videos]
-    print(
-        f"{len(videos)} captions, {len(videos) / (time.process_time() - started):.0f} a second of processor time"
-    )
+    rate = len(videos) / (time.process_time() - started)
+    print(f"{len(videos)} captions, {rate:.0f} a second of processor time")
     print_f1("keywords", [keyword_actions(video.text, labels) for video in videos], videos)
     for name, implied in (("parser", False), ("parser + implied", True)):
         found = [
@@ -147,7 +146,7 @@ def main() -> None:
         ]
         print_f1(name, found, videos)
 
-    # Pairs of sentences that follow one another, each with one timed action; (moved, right in the parser's order).
+    # Pairs of sentences that are not simultaneous, by (reversed by the parser, right in its order).
     outcomes: Counter[tuple[bool, bool]] = Counter()
     for video, read in zip(videos, readings, strict=True):
         actions = [parsed_actions(one.sentence, labels, implied=False) & video.start_s.keys() for one in read]

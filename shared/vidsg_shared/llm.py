@@ -1,4 +1,4 @@
-"""A language or vision model on any server that speaks OpenAI's chat API. Nothing is sent until one is set."""
+"""A language or vision model on any server that speaks OpenAI's chat API."""
 
 import hashlib
 import json
@@ -33,6 +33,14 @@ class LlmSettings(EnvironmentSettings):
     llm_concurrency: int = Field(4, ge=1, description="Requests in flight, per job.")
     llm_retries: int = Field(4, ge=0, description="After a lost connection, a timeout, a 429 or a 5xx.")
     llm_timeout_s: float = Field(120, gt=0)
+
+
+def llm_settings() -> LlmSettings:
+    try:
+        return LlmSettings()
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InvalidInput(f"VIDSG_{str(fault['loc'][0]).upper()} is wrong: {fault['msg']}.") from None
 
 
 class Llm:
@@ -79,7 +87,7 @@ class Llm:
         temperature: float = 0,
         seed: int = 0,
     ) -> Reply | None:
-        """None when the reply does not fit `shape`, whose fields must all be required and closed to extras."""
+        """None when the reply does not fit `shape`, which must require every field and forbid others."""
 
         def read(text: str) -> Reply | None:
             # Servers that ignore the schema let the model put a code fence or a remark around the object.
@@ -99,7 +107,9 @@ class Llm:
         results: list[Result] = []
         try:
             progress(stage, 0, len(items))
-            for result in pool.map(work, items):
+            # The first goes alone: it finds a wrong setting with one request, and warms the server's cache.
+            results += map(work, items[:1])
+            for result in pool.map(work, items[1:]):
                 results.append(result)
                 progress(stage, len(results), len(items))
         finally:
@@ -135,9 +145,14 @@ class Llm:
         except openai.APIConnectionError:
             raise Unavailable(f"{self._server} cannot be reached: check VIDSG_LLM_URL.") from None
         except openai.APIStatusError as error:
+            # A server that has answered before objects to this one request: too long, say, or filtered.
+            if error.status_code in (400, 413, 422) and self._has_answered:
+                return ""
             reason = error.message.replace(self._key, "***")[:300]
             raise Unavailable(f"{self._server} failed for the model {self._model!r}: {reason}") from None
-        if not getattr(completion, "choices", None):
+        except json.JSONDecodeError:
+            completion = None
+        if completion is None or not getattr(completion, "choices", None):
             raise Unavailable(f"{self._server} did not answer with a chat completion: check VIDSG_LLM_URL.")
         usage = completion.usage
         self._count(
@@ -146,6 +161,10 @@ class Llm:
             llm_completion_tokens=(usage and usage.completion_tokens) or 0,
         )
         return completion.choices[0].message.content or ""
+
+    @property
+    def _has_answered(self) -> bool:
+        return self.counts["llm_requests"] + self.counts["llm_cache_hits"] > 0
 
     def _count(self, **amounts: int) -> None:
         with self._lock:

@@ -9,7 +9,7 @@ from vidsg_segmenter.llm_reader import read_with_llm
 from vidsg_segmenter.mapping.classes import Classes
 from vidsg_segmenter.mapping.labels import Labeller, Matches, unplaced_words, with_own_words
 from vidsg_segmenter.mapping.matchers import match_by_embeddings, match_by_llm, match_by_wordnet
-from vidsg_shared.llm import Llm, LlmSettings
+from vidsg_shared.llm import Llm, llm_settings
 from vidsg_shared.progress import Progress
 from vidsg_shared.schemas.captions import ParsedCaption, ParsedCaptions, Sentence
 from vidsg_shared.schemas.parsing import ParsingOptions
@@ -31,8 +31,8 @@ def parse_captions(
     storage: Storage,
     progress: Progress,
 ) -> ParsedCaptions:
-    """One result for each text. A caption that cannot be read gets a `problem`; a failing LLM server raises."""
-    settings = LlmSettings()
+    """One result for each text. An unreadable caption gets a `problem`; a failing LLM server raises."""
+    settings = llm_settings()
     is_configured = bool(settings.llm_model or (settings.llm_url and not settings.llm_vision_model))
     parses_by_llm = options.parser == "llm" or (options.parser == "auto" and is_configured)
     maps_by_llm = options.mapping == "llm" and vocabulary is not None

@@ -8,17 +8,21 @@ from typing import Literal
 
 from lemminflect import getAllLemmas, getAllLemmasOOV
 
-from vidsg_shared.vocabulary.english.nouns import KNOWN_NOUNS, singular
+from vidsg_shared.vocabulary.english.nouns import KNOWN_NOUNS, is_a, singular
 from vidsg_shared.vocabulary.english.predicates import inflect
 from vidsg_shared.vocabulary.english.tables import phrase_lists, phrases, read_table
 from vidsg_shared.vocabulary.knowledge import knowledge
 
 VerbForm = Literal["base", "s", "ing", "past"]
 
+LINKS = ("then", "meanwhile", "before", "after", "earlier")
+
 _TABLE = read_table(__package__, "words.toml")
 CLOSED = {word: tag for tag, words in _TABLE["closed"].items() for word in phrases(words)}
 VERBS = {group: frozenset(phrases(words)) for group, words in _TABLE["verbs"].items()}
 NOUNS = {group: frozenset(phrases(words)) for group, words in _TABLE["nouns"].items()}
+WORDS = {group: frozenset(phrases(words)) for group, words in _TABLE["words"].items()}
+USUAL_PREPOSITIONS = {word: usual for word, [usual] in phrase_lists(_TABLE["usual_prepositions"]).items()}
 PREFERRED_OBJECTS = phrase_lists(_TABLE["prefers"])
 COMPOUNDS = NOUNS["compounds"] | {name for name in (*KNOWN_NOUNS, *knowledge().group_of) if " " in name}
 
@@ -35,6 +39,7 @@ class Entry:
     adjective: bool = False
     adverb: bool = False
     plural: bool = False
+    thing: bool = False  # a visible thing that the word tables know
     usually_verb: bool = False
     usually_adjective: bool = False
 
@@ -82,6 +87,7 @@ def look_up(word: str) -> Entry:
         noun=name if is_noun else None,
         verb=verb,
         form=_verb_form(word, verb) if verb else None,
+        thing=is_thing and not is_a(name, "abstract"),
         adjective=adjective,
         adverb=adverb,
         plural=name != word

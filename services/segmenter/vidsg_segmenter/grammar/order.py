@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from vidsg_segmenter.grammar.clauses import Clause
 from vidsg_segmenter.grammar.lexicon import VERBS
+from vidsg_segmenter.grammar.structure import Clause
 
 
 @dataclass(eq=False)
@@ -61,7 +61,7 @@ def _events(clauses: list[Clause]) -> list[Event]:
 
 
 def _continues(previous: Clause | None, clause: Clause) -> bool:
-    """ "After washing the cup and drying it": the second verb is under "after" too."""
+    """In "after washing the cup and drying it", the second verb is under "after" too."""
     if not (previous and previous.verb and clause.verb) or clause.has_own_subject:
         return False
     return clause.link == "purpose" or (clause.link == "and" and previous.verb.form == clause.verb.form)

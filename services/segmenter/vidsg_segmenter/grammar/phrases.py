@@ -39,6 +39,19 @@ def meant(nouns: list[Noun]) -> list[Noun]:
     return [one for noun in nouns for one in (noun.referents if noun.tag == "pronoun" else [noun])]
 
 
+def present(nouns: list[Noun]) -> list[Noun]:
+    return [noun for noun in meant(nouns) if not noun.absent]
+
+
+def any_is(nouns: list[Noun], *kinds: str) -> bool:
+    return any(is_a(noun.word, *kinds) for noun in meant(nouns))
+
+
+def anyone() -> Noun:
+    """A person whom the text does not name."""
+    return Noun("noun", PERSON, 0, 0)
+
+
 @dataclass(eq=False, slots=True)
 class Verb(Phrase):
     """`word` is the plain form of the verb that carries the meaning: "eat" in "does not start to eat"."""
@@ -70,7 +83,7 @@ def find_phrases(tokens: list[Token], names: Set[str]) -> list[Phrase]:
         if (
             isinstance(phrase, Noun)
             and len(phrases) > 1
-            and phrases[-1].word == "of"
+            and phrases[-1].word in ("of", "full of")
             and isinstance(phrases[-2], Noun)
         ):
             whole = phrases[-2]

@@ -4,20 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from vidsg_segmenter.grammar.clauses import Clause
 from vidsg_segmenter.grammar.lexicon import NOUNS, PREFERRED_OBJECTS, VERBS
-from vidsg_segmenter.grammar.phrases import Noun, meant
+from vidsg_segmenter.grammar.phrases import Noun, anyone, meant
+from vidsg_segmenter.grammar.structure import Clause
 from vidsg_shared.vocabulary.english.nouns import PERSON, is_a, is_animate
 
 _THING_PRONOUNS = ("it", "them", "this", "that", "some")
 _INDEFINITE = ("something", "anything", "nothing", "everything", "no one", "nobody")
 _OTHER_SEX = {"he": ("woman", "girl"), "she": ("man", "boy")}
 _REMEMBERED_CLAUSES = 8
-
-
-def anyone() -> Noun:
-    """A person whom the text does not name."""
-    return Noun("noun", PERSON, 0, 0)
 
 
 def fill_subjects(clauses: list[Clause]) -> None:
@@ -48,7 +43,7 @@ def fill_subjects(clauses: list[Clause]) -> None:
 
 
 def share_objects(clauses: list[Clause]) -> None:
-    """ "Opens and closes the door" opens the door too."""
+    """Who "opens and closes the door" opens the door too."""
     for clause, following in reversed(list(pairwise(clauses))):
         if not (clause.verb and following.verb) or following.has_own_subject or following.link != "and":
             continue
@@ -160,7 +155,7 @@ def _object_referents(
 
 def _may_be_it(noun: Noun) -> bool:
     is_vague_thing = noun.word in ("something", "item", "object", "thing")
-    return is_vague_thing or not is_a(noun.word, PERSON, "abstract", "place", "body")
+    return is_vague_thing or not is_a(noun.word, PERSON, "abstract", "place", "body", "wall")
 
 
 def _mentions(clause: Clause, earlier: list[Clause], pronoun: Noun) -> Iterator[list[Noun]]:

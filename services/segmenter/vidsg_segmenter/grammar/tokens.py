@@ -4,8 +4,10 @@ import re
 from collections.abc import Set
 from dataclasses import dataclass
 
-from vidsg_segmenter.grammar.lexicon import CLOSED, COMPOUNDS, Entry, is_proper_name, look_up, respell
+from vidsg_segmenter.grammar.lexicon import CLOSED, COMPOUNDS, WORDS, Entry, is_proper_name, look_up, respell
 from vidsg_shared.vocabulary.english.nouns import singular
+
+NOUN_STARTS = ("determiner", "possessive", "number")
 
 _TOKEN = re.compile(
     r"\d+(?:[.,:]\d+)+|\w+?(?=n't\b)|n't\b|(?<=\w)'(?:s|re|m|ll|ve|d)\b|\w+(?:-\w+)*|--|[.,;:!?()&\u2013\u2014-]",
@@ -41,7 +43,23 @@ class Token:
     text: str
     word: str
     entry: Entry
-    tag: str = ""
+    tag: str = ""  # a function word has one from the start
+
+    @property
+    def is_action(self) -> bool:
+        return self.entry.usually_verb and not self.entry.thing
+
+    @property
+    def may_be_nominal(self) -> bool:
+        if self.tag:
+            return self.tag in ("noun", "number")
+        return (self.entry.noun is not None or self.entry.adjective) and not self.entry.adverb
+
+    @property
+    def starts_object(self) -> bool:
+        return self.tag in NOUN_STARTS or (
+            self.tag == "pronoun" and self.word not in WORDS["subject_pronouns"]
+        )
 
 
 def tokenize(text: str, names: Set[str] = frozenset()) -> list[Token]:
@@ -79,7 +97,7 @@ def _phrase_length(words: list[str], start: int, names: Set[str]) -> int:
 
 
 def _ends_link(following: str) -> bool:
-    """ "After that she sits" has the link "after that"; "after that person sits" does not."""
+    """The link is "after that" in "after that she sits", but not in "after that person sits"."""
     return following in CLOSED or look_up(following).usually_verb
 
 
@@ -89,5 +107,7 @@ def _token(text: str, word: str) -> Token:
     if word[0].isdigit():
         return Token(text, word, Entry(), "number")
     if " " in word:
-        return Token(text, word, Entry(noun=singular(word), plural=singular(word) != word), "noun")
+        return Token(
+            text, word, Entry(noun=singular(word), plural=singular(word) != word, thing=True), "noun"
+        )
     return Token(text, word, look_up(word))

@@ -2,9 +2,9 @@
 
 import re
 
-from vidsg_segmenter.grammar.clauses import Clause
 from vidsg_segmenter.grammar.order import Event
 from vidsg_segmenter.grammar.phrases import Noun, Verb, meant
+from vidsg_segmenter.grammar.structure import Clause
 from vidsg_segmenter.grammar.tokens import Token
 from vidsg_shared.vocabulary.english.predicates import inflect
 

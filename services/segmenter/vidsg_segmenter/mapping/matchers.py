@@ -11,13 +11,12 @@ from vidsg_shared.progress import Progress
 from vidsg_shared.vocabulary.english.nouns import KNOWN_NOUNS
 from vidsg_shared.vocabulary.english.predicates import inflect, plain_verb
 
-# Neighbours such as "opening" and "closing" are nearly as alike as synonyms, hence bars this high.
-MIN_NOUN_SIMILARITY = 0.75
-MIN_PREDICATE_SIMILARITY = 0.8
+MIN_NOUN_SIMILARITY = 0.65
+MIN_PREDICATE_SIMILARITY = 0.8  # opposites, such as "tightening" and "loosening", reach 0.7
 
 
 def match_by_embeddings(nouns: list[str], predicates: list[str], classes: Classes) -> Matches:
-    """Embeddings hardly tell a thing from its parts, or "sitting at" from "sitting on", so grammar guards them."""
+    """Embeddings confuse "bus stop" with "bus" and "sitting at" with "sitting on", so grammar guards them."""
     heads = {noun: noun.rpartition(" ")[2] for noun in _unknown(nouns)}
     by_head = _nearest(sorted(set(heads.values())), classes.objects, MIN_NOUN_SIMILARITY)
     matches = Matches({noun: by_head[head] for noun, head in heads.items() if head in by_head})

@@ -1,1 +1,1 @@
-"""What English words mean, as far as scene graphs care. Model-labelled general knowledge; needs no network."""
+"""What English words mean, as far as scene graphs care: model-labelled tables of general knowledge."""

@@ -1,12 +1,13 @@
 """Nouns: their singular, their other names, and what they are a kind of."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from lemminflect import getAllLemmas
 
 from vidsg_shared.vocabulary.english.tables import phrase_lists, phrases, read_table, synonym_lists
 
 PERSON = "person"
+ANIMATE = (PERSON, "animal")
 
 _TABLE = read_table(__package__, "nouns.toml")
 _SYNONYMS = synonym_lists(_TABLE["synonyms"])
@@ -70,15 +71,11 @@ def synonyms_of(name: str) -> list[str]:
     return _SYNONYMS.get(name, [name])
 
 
-@cache
-def _members(kinds: tuple[str, ...]) -> frozenset[str]:
-    return frozenset().union(*(_TRAITS.get(kind, {kind}) for kind in kinds))
-
-
+@lru_cache(maxsize=1 << 17)
 def is_a(name: str, *kinds: str) -> bool:
     """Whether a singular noun is of one of these kinds ("food") or has one of these traits ("wearable")."""
-    return not _members(kinds).isdisjoint(names_for(name))
+    return any(not _TRAITS.get(kind, {kind}).isdisjoint(names_for(name)) for kind in kinds)
 
 
 def is_animate(name: str) -> bool:
-    return is_a(name, PERSON, "animal")
+    return is_a(name, *ANIMATE)

@@ -96,6 +96,6 @@ def converse_of(place: str, thing: str) -> str | None:
 
 
 def plain_verb(word: str) -> str | None:
-    """ "Sit" for "sitting"; None for a word that is no verb."""
+    """For "sitting" it is "sit"; for a word that is no verb, None."""
     verbs = getAllLemmas(word, "VERB").get("VERB", ())
     return word if word in verbs else next(iter(verbs), None)

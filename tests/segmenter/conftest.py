@@ -1,0 +1,33 @@
+import os
+
+import pytest
+
+from vidsg_segmenter.parse import parse_captions
+from vidsg_shared.progress import ignore_progress
+from vidsg_shared.schemas.parsing import ParsingOptions
+from vidsg_shared.storage import Storage
+
+
+@pytest.fixture(autouse=True)
+def _no_real_llm(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("VIDSG_LLM_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def parse(tmp_path):
+    def run(texts, vocabulary=None, progress=ignore_progress, **options):
+        return parse_captions(texts, vocabulary, ParsingOptions(**options), Storage(str(tmp_path)), progress)
+
+    return run
+
+
+@pytest.fixture
+def triplets(parse):
+    """A caption's triplets, each as "subject/predicate/object"."""
+
+    def run(text, vocabulary=None, **options):
+        [caption] = parse([text], vocabulary, **options).captions
+        return ["/".join(triplet) for sentence in caption.sentences for triplet in sentence.triplets]
+
+    return run

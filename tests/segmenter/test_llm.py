@@ -1,0 +1,205 @@
+"""The real `openai` client against a scripted server, and against a real one when one is named."""
+
+import json
+import os
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from tests.servers import free_port
+from vidsg_shared.errors import InvalidInput, Unavailable
+from vidsg_shared.schemas.vocabulary import Vocabulary
+
+CAPTION = "A man holds a cup."
+
+
+def reply(*triplets):
+    relations = [
+        dict(zip(("subject", "predicate", "object"), one.split("/"), strict=True)) for one in triplets
+    ]
+    return json.dumps(
+        {"sentences": [{"text": "From the LLM.", "simultaneous": False, "relations": relations}]}
+    )
+
+
+class Scripted(BaseHTTPRequestHandler):
+    """`server.answer(request)` gives the reply's text, an error status, or the bytes of a whole body."""
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(request | {"key": self.headers["Authorization"]})
+        answer = self.server.answer(request)
+        if isinstance(answer, int):
+            body = {"error": {"message": f"no such luck, {self.headers['Authorization']}"}}
+        else:
+            usage = {"prompt_tokens": 100, "completion_tokens": 20}
+            body = {"choices": [{"message": {"content": answer}}], "usage": usage}
+        self.send_response(answer if isinstance(answer, int) else 200)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Retry-After-Ms", "1")
+        self.end_headers()
+        self.wfile.write(answer if isinstance(answer, bytes) else json.dumps(body).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Scripted) as server:
+        server.requests, server.answer = [], lambda _: reply("person/holding/cup")
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        monkeypatch.setenv("VIDSG_LLM_URL", f"http://127.0.0.1:{server.server_port}/v1")
+        monkeypatch.setenv("VIDSG_LLM_MODEL", "scripted")
+        yield server
+        server.shutdown()
+
+
+def question(request):
+    return json.loads(request["messages"][-1]["content"])
+
+
+def test_a_reply_is_put_in_standard_form_counted_and_cached(server, parse):
+    server.answer = lambda _: f"```json\n{reply('The Man/picks_up/Mugs', 'she/sit on/it')}\n```"
+    first, second = parse([CAPTION, CAPTION]), parse([CAPTION])
+    assert first.captions == second.captions * 2
+    assert first.captions[0].sentences[0].triplets == [("person", "picking up", "mug")]
+    assert (first.counts["llm_prompt_tokens"], first.counts["llm_completion_tokens"]) == (100, 20)
+    assert (len(server.requests), second.counts["llm_cache_hits"]) == (1, 1)
+
+
+def test_a_caption_stays_text_and_only_its_own_key_is_sent(server, parse, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "for-another-server")
+    caption = 'Un chat dit "}, {segment}"\n et dort.'
+    assert parse([caption]).captions[0].problem is None
+    assert question(server.requests[0]) == {"caption": caption}
+    assert "another" not in server.requests[0]["key"]
+
+
+def test_nothing_is_sent_when_the_built_in_parser_is_chosen(server, triplets):
+    assert triplets(CAPTION, parser="builtin") == ["person/holding/cup"]
+    assert server.requests == []
+
+
+@pytest.mark.parametrize(
+    "bad", ["I cannot help.", '{"sentences": [{"text": "A', '{"sentences": []}', None, 400, 413]
+)
+def test_an_unusable_reply_falls_back_and_is_not_kept(server, parse, bad):
+    server.answer = lambda request: bad if question(request)["caption"] == CAPTION else reply()
+    parsed = parse(["A dog barks.", CAPTION])
+    assert [one.sentences[0].text for one in parsed.captions] == ["From the LLM.", CAPTION]
+    assert parsed.counts["llm_fallbacks"] == 1
+    server.answer = lambda _: reply()
+    assert parse([CAPTION]).counts["llm_fallbacks"] == 0
+
+
+def test_a_busy_server_is_asked_again(server, parse):
+    answers = iter([429, 503, reply()])
+    server.answer = lambda _: next(answers)
+    assert parse([CAPTION]).counts["llm_fallbacks"] == 0
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        (401, "refused the key"),
+        (404, "model 'scripted'.*no such luck"),
+        (400, "model 'scripted'.*no such luck"),
+        (500, "500"),
+        (b"{}", "chat completion"),
+        (b"<html>", "chat completion"),
+    ],
+)
+def test_a_failing_server_fails_the_job_by_name(server, parse, monkeypatch, answer, message):
+    monkeypatch.setenv("VIDSG_LLM_API_KEY", "secret-key")
+    server.answer = lambda _: answer
+    with pytest.raises(Unavailable, match=f"127.0.0.1:{server.server_port}.*{message}") as failure:
+        parse([CAPTION])
+    assert "secret-key" not in str(failure.value)
+
+
+def test_a_dead_server_fails_the_job_by_name(parse, monkeypatch):
+    monkeypatch.setenv("VIDSG_LLM_URL", f"http://127.0.0.1:{free_port()}/v1")
+    monkeypatch.setenv("VIDSG_LLM_MODEL", "any")
+    monkeypatch.setenv("VIDSG_LLM_RETRIES", "0")
+    with pytest.raises(Unavailable, match="cannot be reached"):
+        parse([CAPTION])
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"URL": "localhost:8080", "MODEL": "any"}, {"URL": "http://localhost", "CONCURRENCY": "0"}],
+)
+def test_wrong_settings_are_named(parse, monkeypatch, settings):
+    for name, value in settings.items():
+        monkeypatch.setenv(f"VIDSG_LLM_{name}", value)
+    with pytest.raises(InvalidInput, match="VIDSG_LLM_"):
+        parse([CAPTION], parser="llm")
+
+
+def test_requests_overlap_up_to_the_limit(server, parse, monkeypatch):
+    monkeypatch.setenv("VIDSG_LLM_CONCURRENCY", "3")
+    together, places = threading.Barrier(3, timeout=30), threading.Semaphore(3)
+
+    def answer(request):
+        if question(request)["caption"] == "Caption 0":
+            return reply()
+        if not places.acquire(blocking=False):
+            return 401
+        together.wait()
+        places.release()
+        return reply()
+
+    server.answer = answer
+    assert parse([f"Caption {number}" for number in range(10)]).counts["llm_requests"] == 10
+
+
+def test_cancelling_stops_the_requests(server, parse):
+    def cancel(stage, done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        parse([f"Caption {number}" for number in range(500)], progress=cancel)
+    assert len(server.requests) < 250
+
+
+def test_voting_keeps_what_most_parses_say(server, triplets):
+    ballots = [
+        ["man/holding/cup", "man/eating/cup"],
+        ["person/holding/cups"],
+        ["person/holding/cup", "cup/on/table"],
+    ]
+    server.answer = lambda request: reply(*ballots[request["seed"]])
+    assert triplets(CAPTION, votes=3) == ["person/holding/cup"]
+    assert [request["temperature"] > 0 for request in server.requests] == [False, True, True]
+
+
+def test_switches_change_the_prompt_and_its_examples(server, parse):
+    parse([CAPTION])
+    parse([CAPTION], coreference=False)
+    parse([CAPTION], segment=False)
+    usual, unresolved, whole = (
+        json.loads(one["messages"][2]["content"])["sentences"] for one in server.requests
+    )
+    assert (usual[1]["text"], unresolved[1]["text"]) == ("The woman rinses the jug.", "She rinses it.")
+    assert len(whole) == 1
+
+
+def test_mapping_takes_only_labels_of_the_vocabulary(server, triplets):
+    choices = {"dinghy": "boat", "yanking": "pulling", "gizmo": "gadget"}
+    server.answer = lambda request: json.dumps({"label": choices[question(request)["word"]]})
+    known = Vocabulary(objects=["person", "boat"], predicates=["pulling"])
+    found = triplets("He yanks a dinghy and a gizmo.", known, parser="builtin", mapping="llm")
+    assert found == ["person/pulling/boat"]
+
+
+@pytest.mark.skipif("VIDSG_TEST_LLM_URL" not in os.environ, reason="VIDSG_TEST_LLM_URL names no real server")
+def test_a_real_server(parse, monkeypatch):
+    monkeypatch.setenv("VIDSG_LLM_URL", os.environ["VIDSG_TEST_LLM_URL"])
+    monkeypatch.setenv("VIDSG_LLM_MODEL", os.environ.get("VIDSG_TEST_LLM_MODEL", "default"))
+    parsed = parse(["A woman holds an umbrella."])
+    assert parsed.counts["llm_fallbacks"] == 0
+    assert parsed.counts["llm_completion_tokens"] > 0
+    assert "umbrella" in [triplet.object for one in parsed.captions[0].sentences for triplet in one.triplets]
