@@ -39,12 +39,8 @@ def main() -> None:
             sampled = [frame.pixels for frame in sampler]
         middle_s = time.process_time()
         plain = decode_everything(path, arguments.fps, sampler.size)
-        plain_ms, our_ms = (
-            1000 * s / len(sampled) for s in (time.process_time() - middle_s, middle_s - start_s)
-        )
-        difference = np.mean(
-            [np.abs(a.astype(np.int16) - b).mean() for a, b in zip(sampled, plain, strict=False)]
-        )
+        plain_ms, our_ms = (1000 * s / len(sampled) for s in (time.process_time() - middle_s, middle_s - start_s))
+        difference = np.mean([np.abs(a.astype(np.int16) - b).mean() for a, b in zip(sampled, plain, strict=False)])
         size = f"{sampler.info.width} x {sampler.info.height}"
         print(f"| {path.name} | {size} | {plain_ms:.1f} | {our_ms:.1f} | {difference:.2f} |")
 

@@ -66,6 +66,8 @@ def write_video(
     `options` go to the encoder and `muxer` to the container; `prepare` may change the stream first.
     """
     time_base = Fraction(1, 1000) if times_s else 1 / Fraction(fps)
+    if codec == "libx264":  # With its macroblock tree, the same frames may give different bytes.
+        options = {"mbtree": "0", **(options or {})}
     with av.open(str(path), "w", container_options=muxer) as container:
         stream = container.add_stream(codec, Fraction(fps), options, pix_fmt=pix_fmt, time_base=time_base)
         stream.codec_context.thread_count = 1

@@ -34,7 +34,7 @@ def true(*relations, video="in/a.mp4", **fields):
 
 def result(*frames, path="in/a.mp4"):
     return {
-        "video": {"name": path.split("/")[-1], "path": path, "width": 100, "height": 100},
+        "video": {"name": path.split("/")[-1], "path": path},
         "frames": frames,
     }
 
@@ -57,20 +57,14 @@ def test_the_three_protocols():
     assert scores.with_constraint.recall[10] == 50  # holding, unsure and in are kept: 2 of 4
     assert scores.semi_constraint.recall[10] == 50  # holding, touching and unsure: 2 of 4
     assert (
-        score(
-            [truth], [result(frame(*guesses, (1, "in", 0, 0.2)))], semi_threshold=0.1
-        ).semi_constraint.recall[10]
+        score([truth], [result(frame(*guesses, (1, "in", 0, 0.2)))], semi_threshold=0.1).semi_constraint.recall[10]
         == 75
     )
-    assert (
-        score([truth], [result(frame(*guesses))], vocabulary=None).with_constraint.recall[10] == 25
-    )  # holding
+    assert score([truth], [result(frame(*guesses))], vocabulary=None).with_constraint.recall[10] == 25  # holding
 
 
 def test_the_semi_threshold_applies_to_the_predicates_own_score():
-    guess = frame(
-        (0, "holding", 1, 0.38), objects=[PERSON | {"score": 0.8}, CUP | {"score": 0.5}]
-    )  # 0.95 of 0.4
+    guess = frame((0, "holding", 1, 0.38), objects=[PERSON | {"score": 0.8}, CUP | {"score": 0.5}])  # 0.95 of 0.4
     assert score([true((0, "holding", 1))], [result(guess)]).semi_constraint.recall[10] == 100
 
 
@@ -111,7 +105,8 @@ def test_frames_are_averaged_not_videos_or_triplets():
 )
 def test_a_match_needs_equal_labels_and_half_the_box(cup, inclusive_pixels, recall):
     guess = frame((0, "holding", 1, 1), objects=[PERSON, CUP | cup])
-    scores = score([true((0, "holding", 1))], [result(guess)], inclusive_pixels=inclusive_pixels)
+    size = {"width": 100, "height": 100} if inclusive_pixels else {}
+    scores = score([true((0, "holding", 1)) | size], [result(guess)])
     assert scores.no_constraint.recall[10] == recall
 
 
@@ -150,9 +145,7 @@ def test_moments():
         moment("he eats", 0, 10),
         moment("he naps", 0, 99, "long"),
     ]
-    scores = score(
-        truth, [found("he sits", (10, 12)), found("he eats", (6, 10), (0, 10))]
-    )  # IoUs 0.5, 0.4 and 0
+    scores = score(truth, [found("he sits", (10, 12)), found("he eats", (6, 10), (0, 10))])  # IoUs 0.5, 0.4 and 0
     assert (scores.all.queries, scores.queries_without_prediction, scores.all.mean_iou) == (3, 1, 30)
     assert scores.all.recall_at_iou == {"0.1": 66.67, "0.3": 66.67, "0.5": 33.33, "0.7": 0}
     assert (scores.by_kind["short"].mean_iou, scores.by_kind["short"].mean_iou_standard_error) == (45, 3.54)

@@ -104,9 +104,7 @@ def test_vidhoi(convert, tmp_path):
         "person_id": 0,
     }
     row |= {"object_box": THING, "object_id": 3, "object_class": "cup"}
-    convert(
-        "vidhoi", {"val_frame_annots.json": [row | {"action_class": name} for name in ("hold", "next_to")]}
-    )
+    convert("vidhoi", {"val_frame_annots.json": [row | {"action_class": name} for name in ("hold", "next_to")]})
     [frame] = only_entry(tmp_path, "val_graphs.jsonl").frames
     assert (frame.time_s, {thing.box for thing in frame.objects}) == (1, BOXES)
     assert triplets(frame) == {("person", "hold", "cup"), ("person", "next to", "cup")}

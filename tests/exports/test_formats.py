@@ -93,9 +93,7 @@ def test_webvtt(result):
 def test_graphml(result):
     graph = exported("graphml", result)
     assert dict(graph.nodes(data="label")) == {1: "person", 2: LABEL}
-    assert list(graph.edges(data=True)) == [
-        (1, 2, {"predicate": "holding", "start_s": 0, "end_s": 1, "score": 0.5})
-    ]
+    assert list(graph.edges(data=True)) == [(1, 2, {"predicate": "holding", "start_s": 0, "end_s": 1, "score": 0.5})]
 
 
 def test_vidvrd_counts_the_videos_own_frames(result):

@@ -20,8 +20,7 @@ FILES = {
     "a.vtt": "WEBVTT\n\nSTYLE\n::cue { color: red }\n\nfirst\n00:01.500 --> 00:04.000 align:start\n"
     "<v Ann>José opens <00:02.000><c>the</c> café door.\n\nNOTE check this\n\nsecond\n"
     "01:01.000 --> 01:02.250\nHe <ruby>sits<rt>rests</rt></ruby>, then reads.\n",
-    "a.sbv": "0:00:01.500,0:00:04.000\nJosé opens the café door.\n\n"
-    "0:01:01.000,0:01:02.250\nHe sits, then reads.",
+    "a.sbv": "0:00:01.500,0:00:04.000\nJosé opens the café door.\n\n0:01:01.000,0:01:02.250\nHe sits, then reads.",
     "a.ass": "[Script Info]\n\n[Events]\nFormat: Start, End, Text\n"
     "Dialogue: 0:01:01:00,0:01:02:25,He sits,\\Nthen reads.\nComment: 0:00:00.00,0:00:09.00,unused\n"
     "Dialogue: 0:00:00.00,0:00:09.00,{\\p1}m 0 0 l 9 9{\\p0}\n"
@@ -85,20 +84,14 @@ def test_faults_are_named(content, name, cause):
 )
 def test_a_damaged_file_gives_captions_or_a_message(name, start, length, typed):
     try:
-        assert all(
-            text for _, _, text in read(FILES[name][:start] + typed + FILES[name][start + length :], name)
-        )
+        assert all(text for _, _, text in read(FILES[name][:start] + typed + FILES[name][start + length :], name))
     except InvalidInput as error:
         assert name in str(error)
 
 
 def test_a_subtitle_track_is_timed_from_the_first_frame(tmp_path):
     video = write_walk(tmp_path / "a.mkv", times_s=[1 + index / 10 for index in range(20)])
-    assert (
-        read(video.read_bytes(), "a.mkv")
-        == read(write_picture(tmp_path / "a.png").read_bytes(), "a.png")
-        == []
-    )
+    assert read(video.read_bytes(), "a.mkv") == read(write_picture(tmp_path / "a.png").read_bytes(), "a.png") == []
     subtitles = io.BytesIO("1\n00:00:01,500 --> 00:00:02,500\n<b>José</b> waves, twice.\n".encode())
     output = io.BytesIO()
     with av.open(output, "w", "matroska") as both, av.open(video) as pictures, av.open(subtitles) as cues:
@@ -133,6 +126,4 @@ def test_files_from_other_libraries_test_suites():
     for path in (Path(os.environ["VIDSG_TEST_DATA"]) / "formats" / "subtitles").glob("*_*"):
         texts = [text for _, _, text in read(path.read_bytes(), path.name)]
         assert texts or path.name in ("webvttpy_no_captions.vtt", "pysubs2_attached_images_aegisub.ass")
-        assert not any(
-            mark in text for text in texts for mark in ("-->", "</", "{", "\\", "NOTE", "&amp;")
-        ), path
+        assert not any(mark in text for text in texts for mark in ("-->", "</", "{", "\\", "NOTE", "&amp;")), path

@@ -19,9 +19,7 @@ LINES = [
     },
 ]
 EXPECTED = [
-    ManifestEntry(
-        video="in/é.mp4", captions=[Caption(text="José sits, then reads."), Caption(text="He naps.")]
-    ),
+    ManifestEntry(video="in/é.mp4", captions=[Caption(text="José sits, then reads."), Caption(text="He naps.")]),
     ManifestEntry.model_validate(LINES[1]),
 ]
 JSON_LINES = "\n".join(json.dumps(line, ensure_ascii=False) for line in LINES)
@@ -138,9 +136,7 @@ def test_files_on_disk(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_records_stream_and_name_a_bad_line(encoding):
-    records = read_records(
-        io.BytesIO('{"text": "é"}\r\n\r\n{"text": 1}'.encode(encoding)), "q.jsonl", Caption
-    )
+    records = read_records(io.BytesIO('{"text": "é"}\r\n\r\n{"text": 1}'.encode(encoding)), "q.jsonl", Caption)
     assert next(records).text == "é"
     with pytest.raises(InvalidInput, match=r"q\.jsonl, line 3: text"):
         next(records)

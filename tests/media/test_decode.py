@@ -80,9 +80,7 @@ def test_a_held_frame_repeats_and_a_short_video_has_one(tmp_path):
     ],
 )
 def test_skipping_changes_no_picture(suffix, codec, options, tmp_path):
-    path = write_walk(
-        tmp_path / f"a{suffix}", duration_s=5, fps=30, size=(160, 128), codec=codec, options=options
-    )
+    path = write_walk(tmp_path / f"a{suffix}", duration_s=5, fps=30, size=(160, 128), codec=codec, options=options)
     with av.open(str(path)) as container:
         everything = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
     for fps, start_s in [(0.3, 0), (2, 0), (7, 0), (13, 0), (30, 0), (2, 3.21)]:
@@ -129,13 +127,10 @@ CUTTABLE = {
 @pytest.mark.parametrize("suffix", [*CUTTABLE, ".gif"])
 def test_a_file_cut_short_is_partial(suffix, tmp_path):
     noisy = [
-        frame ^ np.random.default_rng(0).integers(0, 32 + i, frame.shape, np.uint8)
-        for i, frame in enumerate(scene())
+        frame ^ np.random.default_rng(0).integers(0, 32 + i, frame.shape, np.uint8) for i, frame in enumerate(scene())
     ]
     path = (
-        VIDEOS["GIF"](tmp_path)
-        if suffix == ".gif"
-        else write_video(tmp_path / f"a{suffix}", noisy, **CUTTABLE[suffix])
+        VIDEOS["GIF"](tmp_path) if suffix == ".gif" else write_video(tmp_path / f"a{suffix}", noisy, **CUTTABLE[suffix])
     )
     content = path.read_bytes()
     assert not sample(content)[0].partial
@@ -145,8 +140,9 @@ def test_a_file_cut_short_is_partial(suffix, tmp_path):
         assert frames[-1].time_s < sampler.duration_s < DURATION_S
 
 
-def test_a_transport_stream_cut_between_its_packets_is_partial(tmp_path):
-    assert sample(write_walk(tmp_path / "a.ts", options={"g": "1"}).read_bytes()[: 188 * 100])[0].partial
+def test_a_transport_stream_cut_between_its_packets_is_partial_unless_a_frame_ends_there(tmp_path):
+    content = write_walk(tmp_path / "a.ts", options={"g": "1"}).read_bytes()
+    assert sum(sample(content[: 188 * count])[0].partial for count in range(100, 110)) >= 7
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv"])

@@ -63,8 +63,7 @@ def test_a_picture_is_drawn_once_and_a_video_as_a_sheet(tmp_path):
 def test_the_sheet_shows_a_brief_event_of_a_long_video():
     frames = (graph(tick, (0, 0, 1, 1), "opening" if tick == 3001 else "holding") for tick in range(5000))
     frames = (
-        f.model_copy(update={"relations": []}) if 2900 < f.time_s < 3100 and f.time_s != 3001 else f
-        for f in frames
+        f.model_copy(update={"relations": []}) if 2900 < f.time_s < 3100 and f.time_s != 3001 else f for f in frames
     )
     chosen = [frame.time_s for frame in _telling_frames(frames)]
     assert (len(chosen), chosen) == (6, sorted(chosen))

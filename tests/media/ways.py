@@ -105,19 +105,13 @@ def high_dynamic_range(transfer):
         to_bt2020 = np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]])
         path = folder / "scene.mkv"
         with av.open(str(path), "w") as container:
-            stream = container.add_stream(
-                "libx264", FPS, pix_fmt="yuv420p10le", width=SIZE[0], height=SIZE[1]
-            )
-            tagged(color_trc=transfer, color_primaries=ColorPrimaries.BT2020, colorspace=Colorspace.BT2020)(
-                stream
-            )
+            stream = container.add_stream("libx264", FPS, pix_fmt="yuv420p10le", width=SIZE[0], height=SIZE[1])
+            tagged(color_trc=transfer, color_primaries=ColorPrimaries.BT2020, colorspace=Colorspace.BT2020)(stream)
             for pixels in scene():
                 nits = 203 * (pixels / np.float32(255)) ** 2.4 @ to_bt2020.T.astype(np.float32) + 1e-6
                 signal = pq(nits) if transfer == ColorTrc.SMPTE2084 else hlg(nits)
                 frame = av.VideoFrame.from_ndarray((signal * 65535).astype(np.uint16), "rgb48le")
-                frame = frame.reformat(
-                    format="yuv420p10le", dst_colorspace=Colorspace.BT2020, dst_color_range="MPEG"
-                )
+                frame = frame.reformat(format="yuv420p10le", dst_colorspace=Colorspace.BT2020, dst_color_range="MPEG")
                 container.mux(stream.encode(frame))
             container.mux(stream.encode())
         return path
@@ -139,9 +133,7 @@ def hlg(nits):
 def animated(suffix):
     def write(folder):
         first, *rest = map(Image.fromarray, scene())
-        first.save(
-            folder / f"scene{suffix}", save_all=True, append_images=rest, duration=1000 // FPS, method=0
-        )
+        first.save(folder / f"scene{suffix}", save_all=True, append_images=rest, duration=1000 // FPS, method=0)
         return folder / f"scene{suffix}"
 
     return write
@@ -208,14 +200,10 @@ def still(image_format, change=lambda image: image, orientation=1):
 
 STILLS = {
     **{f"JPEG, orientation {number}": still("JPEG", orientation=number) for number in (1, 2, 3, 5, 6, 8)},
-    **{
-        f"{name}, on its side": still(name, orientation=6) for name in ("HEIF", "AVIF", "PNG", "WEBP", "TIFF")
-    },
+    **{f"{name}, on its side": still(name, orientation=6) for name in ("HEIF", "AVIF", "PNG", "WEBP", "TIFF")},
     "CMYK": still("JPEG", lambda image: image.convert("CMYK")),
     "palette": still("GIF"),
     "alpha": still("PNG", lambda image: image.convert("RGBA")),
     "grey": still("JPEG", lambda image: image.convert("L")),
-    "16-bit grey": still(
-        "PNG", lambda image: Image.fromarray(np.asarray(image.convert("L"), np.uint16) * 257)
-    ),
+    "16-bit grey": still("PNG", lambda image: Image.fromarray(np.asarray(image.convert("L"), np.uint16) * 257)),
 }

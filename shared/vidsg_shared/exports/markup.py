@@ -36,11 +36,7 @@ def write_cvat(result: Result, output: BinaryIO) -> None:
     tracks: dict[int, list[_Sighting]] = defaultdict(list)
     for frame in result.frames():
         for thing in frame.objects:
-            told = (
-                f"{r.predicate} {labels[r.object]} {r.object}"
-                for r in frame.relations
-                if r.subject == thing.id
-            )
+            told = (f"{r.predicate} {labels[r.object]} {r.object}" for r in frame.relations if r.subject == thing.id)
             tracks[thing.id].append(_Sighting(frame.time_s, thing.box, _legal("; ".join(told))))
     output.write(b'<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n<version>1.1</version>\n')
     output.write(tostring(_cvat_meta(result, frame_count, sorted(set(labels.values()))), "utf-8") + b"\n")
@@ -56,9 +52,7 @@ def write_cvat(result: Result, output: BinaryIO) -> None:
                 continue
             corners = (f"{value:.2f}" for value in result.in_pixels(sighting.box))
             box = SubElement(track, "box", frame=str(number), outside=str(int(is_outside)), occluded="0")
-            box.attrib.update(
-                zip(("xtl", "ytl", "xbr", "ybr"), corners, strict=True), keyframe="1", z_order="0"
-            )
+            box.attrib.update(zip(("xtl", "ytl", "xbr", "ybr"), corners, strict=True), keyframe="1", z_order="0")
             SubElement(box, "attribute", name="relations").text = sighting.relations
         output.write(tostring(track, "utf-8") + b"\n")
     output.write(b"</annotations>\n")
@@ -75,9 +69,7 @@ def _key_frames(sightings: list[_Sighting], fps: float) -> Iterator[tuple[float,
 def _cvat_meta(result: Result, frame_count: int, labels: list[str]) -> Element:
     meta = Element("meta")
     name, last_frame = _legal(result.video.name), frame_count - 1
-    task = _add(
-        meta, "task", name=name, size=frame_count, mode="interpolation", start_frame=0, stop_frame=last_frame
-    )
+    task = _add(meta, "task", name=name, size=frame_count, mode="interpolation", start_frame=0, stop_frame=last_frame)
     _add(task, "original_size", width=result.video.width, height=result.video.height)
     listed = _add(task, "labels")
     for label in labels:

@@ -30,9 +30,7 @@ def write_csv(result: Result, output: BinaryIO) -> None:
 
 def _as_plain_cell(value: Any) -> Any:
     """A leading apostrophe stops a spreadsheet from running text as a formula."""
-    return (
-        f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
-    )
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
 
 
 def write_parquet(result: Result, output: BinaryIO) -> None:
@@ -52,9 +50,7 @@ def write_webvtt(result: Result, output: BinaryIO) -> None:
     for event in sorted(result.all_events(), key=lambda event: (event.start_s, -event.score)):
         end_s = event.end_s if event.end_s > event.start_s else event.start_s + 1 / result.fps
         text = " ".join(f"{event.subject_label} {event.predicate} {event.object_label}".split())
-        output.write(
-            f"\n{_clock(event.start_s)} --> {_clock(end_s)}\n{html.escape(text, quote=False)}\n".encode()
-        )
+        output.write(f"\n{_clock(event.start_s)} --> {_clock(end_s)}\n{html.escape(text, quote=False)}\n".encode())
 
 
 def _clock(time_s: float) -> str:

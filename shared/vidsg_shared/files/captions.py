@@ -32,9 +32,7 @@ def read_caption_text(content: bytes, name: str) -> list[Caption]:
     if has_cues(text):
         return read_cues(text, name)
     if text.strip() and PurePath(name).suffix.lower() != ".txt":
-        raise InvalidInput(
-            f"{name} has no SRT, WebVTT, ASS or SBV cues. Name it .txt if it is plain captions."
-        )
+        raise InvalidInput(f"{name} has no SRT, WebVTT, ASS or SBV cues. Name it .txt if it is plain captions.")
     return [Caption(text=" ".join(line.split())) for line in text.split("\n") if line.strip()]
 
 

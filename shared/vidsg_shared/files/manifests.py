@@ -50,9 +50,7 @@ def load_manifest(path: Path) -> Entries:
         return (root / relative).read_bytes()
 
     if path.is_dir():
-        entries = read_folder(
-            (p.relative_to(root).as_posix() for p in root.rglob("*") if p.is_file()), read_file
-        )
+        entries = read_folder((p.relative_to(root).as_posix() for p in root.rglob("*") if p.is_file()), read_file)
         if not entries:
             raise InvalidInput(f"The folder {path} holds no videos or pictures.")
         return entries
@@ -98,9 +96,7 @@ def read_manifest(content: bytes, name: str, read_file: ReadFile | None = None) 
 
 def read_folder(paths: Iterable[str], read_file: ReadFile) -> Entries:
     """The videos among `paths`. `a.srt`, `a.en.srt` and `a.mp4.srt` all describe `a.mp4`."""
-    visible = sorted(
-        p for p in paths if not any(part.startswith((".", "__MACOSX")) for part in PurePosixPath(p).parts)
-    )
+    visible = sorted(p for p in paths if not any(part.startswith((".", "__MACOSX")) for part in PurePosixPath(p).parts))
     videos = list(filter(is_media_file, visible))
     stems = {_stem(video) for video in videos}
     caption_files = defaultdict(list)
@@ -111,9 +107,7 @@ def read_folder(paths: Iterable[str], read_file: ReadFile) -> Entries:
     entries: Entries = []
     for video in videos:
         try:
-            captions = [
-                c for path in caption_files[_stem(video)] for c in _read_caption_file(path, read_file)
-            ]
+            captions = [c for path in caption_files[_stem(video)] for c in _read_caption_file(path, read_file)]
             entries.append(ManifestEntry(video=video, captions=captions))
         except (ValueError, InvalidInput) as error:
             entries.append(BadEntry(video=video, reason=f"{describe_error(error)}."))

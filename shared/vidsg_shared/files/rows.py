@@ -60,20 +60,14 @@ def table_rows(text: str, name: str, is_video_column: Callable[[str], bool]) -> 
             if not any(cells) or cells == header:
                 continue
             if delimiter != ",":  # Such a spreadsheet writes decimals with a comma.
-                cells = [
-                    cell.replace(",", ".") if re.fullmatch(r"-?\d+,\d+", cell) else cell for cell in cells
-                ]
+                cells = [cell.replace(",", ".") if re.fullmatch(r"-?\d+,\d+", cell) else cell for cell in cells]
             fault = f"it has more cells than the header: put quotes around text with {delimiter!r} in it"
-            yield Row(
-                place, list(zip(header, cells, strict=False)), fault if any(cells[len(header) :]) else None
-            )
+            yield Row(place, list(zip(header, cells, strict=False)), fault if any(cells[len(header) :]) else None)
     except csv.Error as error:
         raise InvalidInput(f"{name}, line {line}: a quotation mark is out of place ({error}).") from error
 
 
-def _find_header(
-    lines: list[str], name: str, is_video_column: Callable[[str], bool]
-) -> tuple[int, str, list[str]]:
+def _find_header(lines: list[str], name: str, is_video_column: Callable[[str], bool]) -> tuple[int, str, list[str]]:
     candidates = []
     for index, line in enumerate(lines[:_LINES_BEFORE_HEADER]):
         for delimiter in ",;\t|":

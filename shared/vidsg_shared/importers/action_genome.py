@@ -35,9 +35,7 @@ def import_action_genome(conversion: Conversion) -> None:
                 conversion.add_frame(split, video_id, time_s, objects, relations, people[key]["bbox_size"])
 
 
-def _graph(
-    person_box: Any, things: list[dict[str, Any]]
-) -> tuple[dict[int, Any], list[tuple[int, str, int]]]:
+def _graph(person_box: Any, things: list[dict[str, Any]]) -> tuple[dict[int, Any], list[tuple[int, str, int]]]:
     objects = {_PERSON_ID: ("person", person_box)}
     relations = []
     for thing_id, thing in enumerate(things, _PERSON_ID + 1):

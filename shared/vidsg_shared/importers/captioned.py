@@ -27,9 +27,7 @@ def import_charades_sta(conversion: Conversion) -> None:
         for line in filter(str.strip, read_text(path).split("\n")):
             head, sentence = line.split("##", 1)
             video_id, start_s, end_s = head.split()
-            moments[video_id].append(
-                Caption(text=sentence.strip(), start_s=float(start_s), end_s=float(end_s))
-            )
+            moments[video_id].append(Caption(text=sentence.strip(), start_s=float(start_s), end_s=float(end_s)))
         split = path.stem.removeprefix("charades_sta_")
         for video_id in filter(conversion.has_video, moments):
             _add_moments(conversion, split, video_id, moments[video_id], float(rows[video_id]["length"]))
@@ -49,9 +47,7 @@ def import_activitynet(conversion: Conversion) -> None:
             conversion.add(f"{path.stem}_paragraphs", video_id, captions=[" ".join(m.text for m in moments)])
 
 
-def _add_moments(
-    conversion: Conversion, split: str, video_id: str, moments: list[Caption], duration_s: float
-) -> None:
+def _add_moments(conversion: Conversion, split: str, video_id: str, moments: list[Caption], duration_s: float) -> None:
     """The manifest has no times, so that training on it is weakly supervised."""
     conversion.add(split, video_id, captions=[moment.text for moment in moments])
     for moment in moments:
@@ -60,9 +56,7 @@ def _add_moments(
             conversion.skipped["spans that are reversed or outside their video"] += 1
             continue
         kind = fault or "within"
-        conversion.add(
-            f"{split}_moments", video_id, sentence=moment.text, start_s=span[0], end_s=span[1], kind=kind
-        )
+        conversion.add(f"{split}_moments", video_id, sentence=moment.text, start_s=span[0], end_s=span[1], kind=kind)
 
 
 def import_msvd(conversion: Conversion) -> None:

@@ -20,9 +20,7 @@ class Conversion:
 
     def __init__(self, annotations: Path, videos: Path, output: Path) -> None:
         self.annotations, self._output = annotations, output
-        self.videos = {
-            path.stem: path for path in sorted(videos.resolve().rglob("*")) if is_media_file(path.name)
-        }
+        self.videos = {path.stem: path for path in sorted(videos.resolve().rglob("*")) if is_media_file(path.name)}
         self.lines: dict[str, list[str]] = defaultdict(list)
         self.skipped: Counter[str] = Counter()
         self._triplets: set[tuple[str, str, str]] = set()
@@ -62,29 +60,25 @@ class Conversion:
         size: Sequence[float],
     ) -> None:
         """`objects` maps ids to a label and x1, y1, x2, y2 in the pixels of a frame of `size`."""
-        self._triplets |= {
-            (_spaced(objects[s][0]), _spaced(p), _spaced(objects[o][0])) for s, p, o in relations
-        }
+        self._triplets |= {(_spaced(objects[s][0]), _spaced(p), _spaced(objects[o][0])) for s, p, o in relations}
         self.add(
             f"{split}_graphs",
             video_id,
             time_s=round(time_s, 3),
+            width=int(size[0]),
+            height=int(size[1]),
             objects=[
                 {"id": object_id, "label": _spaced(label), "box": _fractions(box, size)}
                 for object_id, (label, box) in objects.items()
             ],
-            relations=[
-                {"subject": s, "predicate": _spaced(p), "object": o} for s, p, o in dict.fromkeys(relations)
-            ],
+            relations=[{"subject": s, "predicate": _spaced(p), "object": o} for s, p, o in dict.fromkeys(relations)],
         )
 
     def add_vocabulary(self) -> None:
         """Of the frames added so far."""
         if self._triplets:
             subjects, predicates, targets = (sorted(set(part)) for part in zip(*self._triplets, strict=True))
-            vocabulary = Vocabulary(
-                objects=sorted({*subjects, *targets}), predicates=predicates, subjects=subjects
-            )
+            vocabulary = Vocabulary(objects=sorted({*subjects, *targets}), predicates=predicates, subjects=subjects)
             self.lines["vocabulary.json"].append(vocabulary.model_dump_json())
 
 
@@ -98,6 +92,5 @@ def _spaced(label: str) -> str:
 
 def _fractions(box: Sequence[float], size: Sequence[float]) -> list[float]:
     return [
-        round(min(max(float(value) / float(side), 0), 1), 5)
-        for value, side in zip(box, [*size, *size], strict=True)
+        round(min(max(float(value) / float(side), 0), 1), 5) for value, side in zip(box, [*size, *size], strict=True)
     ]

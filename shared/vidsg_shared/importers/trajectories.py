@@ -19,23 +19,16 @@ def import_vidvrd(conversion: Conversion) -> None:
         video_id, fps, size = video["video_id"], video["fps"], (video["width"], video["height"])
         if not conversion.has_video(video_id):
             continue
-        split = (
-            path.relative_to(conversion.annotations).parts[0]
-            if path.parent != conversion.annotations
-            else "all"
-        )
+        split = path.relative_to(conversion.annotations).parts[0] if path.parent != conversion.annotations else "all"
         conversion.add(split, video_id)
         labels = {thing["tid"]: thing["category"] for thing in video["subject/objects"]}
         for tick in range(Ticks(DEFAULT_FPS).count_before(len(video["trajectories"]) / fps)):
             fid = min(int((tick / DEFAULT_FPS + ROUNDING_S) * fps), len(video["trajectories"]) - 1)
-            objects = {
-                box["tid"]: (labels[box["tid"]], _corners(box["bbox"])) for box in video["trajectories"][fid]
-            }
+            objects = {box["tid"]: (labels[box["tid"]], _corners(box["bbox"])) for box in video["trajectories"][fid]}
             relations = [
                 (r["subject_tid"], r["predicate"], r["object_tid"])
                 for r in video["relation_instances"]
-                if r["begin_fid"] <= fid < r["end_fid"]
-                and {r["subject_tid"], r["object_tid"]} <= objects.keys()
+                if r["begin_fid"] <= fid < r["end_fid"] and {r["subject_tid"], r["object_tid"]} <= objects.keys()
             ]
             if relations:
                 conversion.add_frame(split, video_id, tick / DEFAULT_FPS, objects, relations, size)
@@ -53,9 +46,7 @@ def import_vidhoi(conversion: Conversion) -> None:
                 continue
             conversion.add(split, video_id)
             for frame_id, rows in sorted(frames.items()):
-                objects = {
-                    row["object_id"]: (row["object_class"], _corners(row["object_box"])) for row in rows
-                }
+                objects = {row["object_id"]: (row["object_class"], _corners(row["object_box"])) for row in rows}
                 objects |= {row["person_id"]: ("person", _corners(row["person_box"])) for row in rows}
                 relations = [(row["person_id"], row["action_class"], row["object_id"]) for row in rows]
                 time_s = (frame_id - 1) / info.fps

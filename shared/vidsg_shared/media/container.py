@@ -56,9 +56,7 @@ def open_container(file: BinaryIO, name: str) -> InputContainer:
 
 def picture_stream(container: InputContainer, name: str) -> av.VideoStream:
     """The stream that a player would show. Cover art is not one."""
-    streams = [
-        stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic
-    ]
+    streams = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
     if not streams:
         content = "only sound" if container.streams.audio else "no pictures"
         raise UnreadableMedia(f"{name} has {content}: there is no video stream in it.")

@@ -32,9 +32,7 @@ class FrameSampler:
     true once the iteration has ended.
     """
 
-    def __init__(
-        self, file: BinaryIO, name: str, *, fps: float, max_side_px: int, start_s: float = 0.0
-    ) -> None:
+    def __init__(self, file: BinaryIO, name: str, *, fps: float, max_side_px: int, start_s: float = 0.0) -> None:
         self._name, self._limits = name, MediaLimits()
         self._ticks = Ticks(fps, start_s)
         self._source = _open_source(file, name, self._limits, self._ticks, max_side_px)

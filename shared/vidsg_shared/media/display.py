@@ -25,9 +25,7 @@ class Display:
     def render(self, frame: av.VideoFrame, size: tuple[int, int]) -> np.ndarray:
         width, height = size[::-1] if self._transposed else size
         picture = _top_field(frame) if frame.interlaced_frame else frame
-        scaled = self._reformatter.reformat(
-            picture, width, height, "rgb24", interpolation="BILINEAR", threads=1
-        )
+        scaled = self._reformatter.reformat(picture, width, height, "rgb24", interpolation="BILINEAR", threads=1)
         pixels = scaled.to_ndarray()
         if frame.color_trc in HDR_TRANSFERS:
             pixels = tone_map(pixels, frame.color_trc)
@@ -39,9 +37,7 @@ class Display:
 def _top_field(frame: av.VideoFrame) -> av.VideoFrame:
     """One moment of an interlaced frame: its two fields together would comb whatever moves."""
     graph = av.filter.Graph()
-    source = graph.add_buffer(
-        width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1)
-    )
+    source = graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1))
     graph.link_nodes(source, graph.add("field", "top"), graph.add("buffersink")).configure()
     graph.vpush(frame)
     return graph.vpull()

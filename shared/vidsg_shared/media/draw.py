@@ -42,9 +42,7 @@ def draw_png(file: BinaryIO, name: str, frames: Iterable[FrameGraph], output: Bi
     for index, graph in enumerate(graphs):
         left, top = index % columns * cell_width + _SHEET_GAP_PX, index // columns * cell_height + caption_px
         sheet.paste(Overlay(size).paint(frame_at(file, name, graph.time_s, max(size)), graph), (left, top))
-        clock = label_image(
-            f"{graph.time_s // 60:.0f}:{graph.time_s % 60:04.1f}", overlay.text_px, PAPER, INK
-        )
+        clock = label_image(f"{graph.time_s // 60:.0f}:{graph.time_s % 60:04.1f}", overlay.text_px, PAPER, INK)
         sheet.paste(clock, (left, top - clock.height - 2), clock)
     sheet.save(output, "PNG")
 
@@ -71,9 +69,7 @@ def _telling_frames(frames: Iterable[FrameGraph]) -> list[FrameGraph]:
     stride = 1
     for index, frame in enumerate(frames):
         if index == _MOST_CANDIDATES * stride:
-            candidates = [
-                max(pair, key=_interest) for pair in zip(candidates[::2], candidates[1::2], strict=True)
-            ]
+            candidates = [max(pair, key=_interest) for pair in zip(candidates[::2], candidates[1::2], strict=True)]
             stride *= 2
         candidates.append(max(candidates.pop(), frame, key=_interest) if index % stride else frame)
     chosen: list[FrameGraph] = []
@@ -91,7 +87,5 @@ def _triplet_scores(graph: FrameGraph) -> dict[tuple[str, str, str], float]:
 
 
 def _interest(graph: FrameGraph, shown: frozenset[tuple[str, str, str]] = frozenset()) -> float:
-    relations = sum(
-        score * (0.3 if triplet in shown else 1) for triplet, score in _triplet_scores(graph).items()
-    )
+    relations = sum(score * (0.3 if triplet in shown else 1) for triplet, score in _triplet_scores(graph).items())
     return relations + 0.01 * sum(thing.score for thing in graph.objects)

@@ -22,9 +22,7 @@ _SAMPLE_RATE_HZ = 48000
 _ENCODER_THREADS = 2
 
 
-def write_mp4(
-    pictures: Iterable[np.ndarray], output: BinaryIO, source: BinaryIO, name: str, info: VideoInfo
-) -> None:
+def write_mp4(pictures: Iterable[np.ndarray], output: BinaryIO, source: BinaryIO, name: str, info: VideoInfo) -> None:
     """Encode uint8 [H, W, 3] pictures at `info.playback_fps`, with the sound of `source`."""
     # Moving the index to the front needs a real file, which `output` may not be.
     with TemporaryDirectory(prefix="vidsg-") as folder:
@@ -42,9 +40,7 @@ def write_mp4(
             shutil.copyfileobj(finished, output)
 
 
-def _encode_pictures(
-    mp4: OutputContainer, pictures: Iterable[np.ndarray], fps: Fraction
-) -> Iterator[av.Packet]:
+def _encode_pictures(mp4: OutputContainer, pictures: Iterable[np.ndarray], fps: Fraction) -> Iterator[av.Packet]:
     stream = mp4.add_stream("libx264", fps, {"preset": "veryfast", "crf": "21"}, pix_fmt="yuv420p")
     codec, reformatter = stream.codec_context, VideoReformatter()
     codec.gop_size, codec.thread_count = round(2 * fps), _ENCODER_THREADS  # key frames often, for seeking
@@ -82,9 +78,7 @@ def _encode_sound(mp4: OutputContainer, source: InputContainer, name: str) -> It
         first = next(frames)
         graph = av.filter.Graph()
         graph.link_nodes(
-            graph.add_abuffer(
-                None, first.sample_rate, first.format.name, first.layout.name, time_base=track.time_base
-            ),
+            graph.add_abuffer(None, first.sample_rate, first.format.name, first.layout.name, time_base=track.time_base),
             graph.add("asetpts", f"PTS-({origin_s})/TB"),
             graph.add("aresample", f"{_SAMPLE_RATE_HZ}:async=1:first_pts=0"),
             graph.add("aformat", "sample_fmts=fltp:channel_layouts=stereo"),

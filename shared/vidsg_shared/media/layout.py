@@ -38,18 +38,14 @@ class Layout:
         rects = self._rects(np.array(corners), size)
         return rects[self._choose(key, rects, 5 * _RANK_COST * np.arange(len(rects)))]
 
-    def place_arrow(
-        self, key: Hashable, source: Rect, target: Rect, size: tuple[int, int]
-    ) -> tuple[np.ndarray, Rect]:
+    def place_arrow(self, key: Hashable, source: Rect, target: Rect, size: tuple[int, int]) -> tuple[np.ndarray, Rect]:
         """A curve [N, 2] from one box to another, and the place of its label on it."""
         height = self._label_height_px
         start, end = _anchor(source, target, height), _anchor(target, source, height)
         if np.linalg.norm(end - start) < 3 * height:  # too short to show a direction
             start, end = (start + end) / 2 + np.outer((-1.5, 1.5), _direction(end - start)) * height
         normal = _direction(end - start)[::-1] * (1, -1)
-        controls = [
-            (start + end) / 2 + 2 * side * bend * height * normal for bend, side in product(_BENDS, (1, -1))
-        ]
+        controls = [(start + end) / 2 + 2 * side * bend * height * normal for bend, side in product(_BENDS, (1, -1))]
         curves = np.stack(
             [(1 - _STEPS) ** 2 * start + 2 * _STEPS * (1 - _STEPS) * c + _STEPS**2 * end for c in controls]
         )

@@ -18,6 +18,4 @@ class MediaLimits(EnvironmentSettings):
 
     def check_size(self, name: str, width: int, height: int) -> None:
         if width * height > self.max_pixels:
-            raise TooLarge(
-                f"{name} is {width} x {height}: the limit is {self.max_pixels} pixels (VIDSG_MAX_PIXELS)."
-            )
+            raise TooLarge(f"{name} is {width} x {height}: the limit is {self.max_pixels} pixels (VIDSG_MAX_PIXELS).")

@@ -49,9 +49,7 @@ class Overlay:
             return image
         arrows = _best_arrows(graph)
         related = {object_id for pair in arrows for object_id in pair}
-        things = sorted(graph.objects, key=lambda thing: (thing.id not in related, -thing.score))[
-            :_MOST_OBJECTS
-        ]
+        things = sorted(graph.objects, key=lambda thing: (thing.id not in related, -thing.score))[:_MOST_OBJECTS]
         things.sort(key=lambda thing: thing.id)
         boxes = {thing.id: np.clip(thing.box, 0, 1) * (self._size * 2) for thing in things}
         self._layout.start_frame(list(boxes.values()))
@@ -63,9 +61,7 @@ class Overlay:
         for (subject, target), predicates in sorted(arrows.items()):
             text = "\n".join(sorted(map(_shorten, predicates)))
             label = label_image(text, self.text_px, PAPER, INK, colour_of(subject))
-            curve, rect = self._layout.place_arrow(
-                (subject, target), boxes[subject], boxes[target], label.size
-            )
+            curve, rect = self._layout.place_arrow((subject, target), boxes[subject], boxes[target], label.size)
             self._paint_arrow(image, curve, colour_of(subject), colour_of(target))
             labels.append((label, rect))
         for label, rect in labels:
@@ -123,9 +119,7 @@ def label_image(text: str, text_px: int, colour: str, fill: str, outline: str | 
 
 def _shorten(label: str) -> str:
     """Accents go too, as Pillow's own font has none."""
-    plain = "".join(
-        letter for letter in unicodedata.normalize("NFD", label) if not unicodedata.combining(letter)
-    )
+    plain = "".join(letter for letter in unicodedata.normalize("NFD", label) if not unicodedata.combining(letter))
     return "".join(textwrap.wrap(plain, 28, max_lines=1, placeholder="…"))
 
 

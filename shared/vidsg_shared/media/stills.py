@@ -25,10 +25,7 @@ class PictureSource:
         limits.check_size(name, *image.size)
         self._image, self._name = image, name
         width, height = image.size
-        if (
-            image.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS_ORIENTATIONS
-            and image.format != "TIFF"
-        ):
+        if image.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS_ORIENTATIONS and image.format != "TIFF":
             width, height = height, width  # Pillow has already turned a TIFF's size.
         is_still = not (image.format in _ANIMATED_FORMATS and getattr(image, "is_animated", False))
         self.info = VideoInfo(0.0 if is_still else None, width, height, is_still=is_still)
@@ -67,9 +64,7 @@ class PictureSource:
         scale = max(size) / max(self._image.size)
         try:
             # A JPEG can be decoded straight to a half, a quarter or an eighth of its size.
-            self._image.draft(
-                None, (int(self._image.width * scale) or 1, int(self._image.height * scale) or 1)
-            )
+            self._image.draft(None, (int(self._image.width * scale) or 1, int(self._image.height * scale) or 1))
             return _render(self._image, size)
         except _DAMAGE as error:
             raise _damaged(self._name, error) from error

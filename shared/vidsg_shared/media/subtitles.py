@@ -18,9 +18,7 @@ def read_subtitle_track(file: BinaryIO, name: str) -> list[SSAEvent]:
     if PictureSource.open(file, name, MediaLimits()):
         return []
     with open_container(file, name) as container:
-        tracks = [
-            s for s in container.streams.subtitles if s.codec_context and s.codec_context.codec.text_sub
-        ]
+        tracks = [s for s in container.streams.subtitles if s.codec_context and s.codec_context.codec.text_sub]
         if not tracks:
             return []
         video = picture_stream(container, name)
@@ -33,9 +31,7 @@ def read_subtitle_track(file: BinaryIO, name: str) -> list[SSAEvent]:
                 start_ms = round(1000 * (packet.pts * packet.time_base - origin_s))
                 end_ms = start_ms + round(1000 * (packet.duration or 0) * packet.time_base)
                 for cue in packet.decode():
-                    if isinstance(
-                        cue, AssSubtitle
-                    ):  # FFmpeg gives every text format as ASS: 8 fields, then text
+                    if isinstance(cue, AssSubtitle):  # FFmpeg gives every text format as ASS: 8 fields, then text
                         events.append(SSAEvent(max(0, start_ms), end_ms, cue.ass.decode().split(",", 8)[-1]))
         except av.FFmpegError as error:
             raise UnreadableMedia(f"{name} has a damaged subtitle track.") from error

@@ -34,8 +34,6 @@ def _glide(before: FrameGraph, after: FrameGraph, share: float) -> FrameGraph:
     goals = {thing.id: thing.box for thing in after.objects}
     objects = []
     for thing in before.objects:
-        box = tuple(
-            a + share * (b - a) for a, b in zip(thing.box, goals.get(thing.id, thing.box), strict=True)
-        )
+        box = tuple(a + share * (b - a) for a, b in zip(thing.box, goals.get(thing.id, thing.box), strict=True))
         objects.append(thing.model_copy(update={"box": box}))
     return before.model_copy(update={"objects": objects})

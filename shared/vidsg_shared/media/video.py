@@ -33,9 +33,7 @@ _MOST_THREADS = 8
 
 
 class VideoSource:
-    def __init__(
-        self, file: BinaryIO, name: str, limits: MediaLimits, ticks: Ticks, max_side_px: int
-    ) -> None:
+    def __init__(self, file: BinaryIO, name: str, limits: MediaLimits, ticks: Ticks, max_side_px: int) -> None:
         self._file, self._name, self._limits, self._ticks = file, name, limits, ticks
         self._container = open_container(file, name)
         self._format = self._container.format.name.split(",")[0]
@@ -48,16 +46,12 @@ class VideoSource:
         self._unit_s = float(stream.time_base or 0)
         rates = stream.average_rate, stream.guessed_rate  # either may be the clock's rate instead
         self._fps = float(next((rate for rate in rates if rate and rate <= _HIGHEST_FPS), 25))
-        self._has_display_times = not (
-            self._format in _FORMATS_WITH_DECODING_TIMES_ONLY and codec.has_b_frames
-        )
+        self._has_display_times = not (self._format in _FORMATS_WITH_DECODING_TIMES_ONLY and codec.has_b_frames)
         self._may_skip = False
         # Shrinking a frame this much hides the small errors that two shortcuts bring.
         self._is_coarse = max(codec.width, codec.height) >= _COARSE_SCALE * max_side_px
         if self._is_coarse:
-            codec.options["skip_loop_filter"] = (
-                "bidir"  # no smoothing of B-frames, whose errors do not build up
-            )
+            codec.options["skip_loop_filter"] = "bidir"  # no smoothing of B-frames, whose errors do not build up
         self._last_packet_s, self._last_position = -math.inf, 0
         self.duration_s, self.partial = 0.0, False
 
@@ -69,9 +63,7 @@ class VideoSource:
         self._may_skip = self._has_display_times and first.pts is not None and not first.interlaced_frame
         self._display = Display(first, stream.sample_aspect_ratio)
         limits.check_size(name, self._display.width, self._display.height)
-        self.info = VideoInfo(
-            self._claimed_duration_s(), self._display.width, self._display.height, self._fps
-        )
+        self.info = VideoInfo(self._claimed_duration_s(), self._display.width, self._display.height, self._fps)
 
     def pictures(self) -> Iterator[tuple[float, Render]]:
         with closing(self):
@@ -82,9 +74,7 @@ class VideoSource:
                 clock_s = self._clock_s(frame)
                 time_s = self.duration_s if clock_s is None else max(time_s, clock_s - self._origin_s)
                 length_s = frame.duration * self._unit_s
-                self.duration_s = time_s + (
-                    length_s if 0 < length_s < _LONGEST_LAST_FRAME_S else 1 / self._fps
-                )
+                self.duration_s = time_s + (length_s if 0 < length_s < _LONGEST_LAST_FRAME_S else 1 / self._fps)
                 damaged_s = time_s if frame.is_corrupt else damaged_s
                 yield time_s, partial(self._display.render, frame)
             ends_damaged = time_s - damaged_s < _SLACK_S / 4
@@ -160,9 +150,7 @@ class VideoSource:
 
     def _claimed_duration_s(self) -> float | None:
         """The header's duration, or a measured one where the header's is over the limit or absurd."""
-        claimed_s = (self._stream.duration or 0) * self._unit_s or (
-            self._container.duration or 0
-        ) / av.time_base
+        claimed_s = (self._stream.duration or 0) * self._unit_s or (self._container.duration or 0) / av.time_base
         if claimed_s <= min(self._limits.max_duration_s, (self._container.size or 0) / _LEAST_BYTES_PER_S):
             return round(claimed_s, 3) if claimed_s > 0 else None
         measured_s = 0.0

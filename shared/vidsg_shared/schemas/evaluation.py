@@ -10,7 +10,6 @@ from vidsg_shared.schemas.base import Options
 class EvaluationOptions(Options):
     semi_threshold: float = Field(0.9, ge=0, le=1, description="Semi constraint keeps predicates above this.")
     frame_tolerance_s: float = Field(0.26, ge=0, description="How far from a true frame a prediction may be.")
-    inclusive_pixels: bool = Field(True, description="A box is x2 - x1 + 1 pixels wide, as in Action Genome.")
 
 
 class Recalls(BaseModel):
@@ -35,9 +34,7 @@ class GraphScores(BaseModel):
 
 class SpanScores(BaseModel):
     queries: int
-    recall_at_iou: dict[str, float] = Field(
-        description="R1@m: queries whose best span has an IoU of m or more."
-    )
+    recall_at_iou: dict[str, float] = Field(description="R1@m: queries whose best span has an IoU of m or more.")
     mean_iou: float
     mean_iou_standard_error: float
 

@@ -24,9 +24,7 @@ class CheckedFrame(FrameGraph):
         for thing in self.objects:
             x1, y1, x2, y2 = thing.box
             if not (-_OVERHANG <= x1 <= x2 <= 1 + _OVERHANG and -_OVERHANG <= y1 <= y2 <= 1 + _OVERHANG):
-                raise ValueError(
-                    f"the box {list(thing.box)} is not [x1, y1, x2, y2] as fractions of the frame"
-                )
+                raise ValueError(f"the box {list(thing.box)} is not [x1, y1, x2, y2] as fractions of the frame")
         for relation in self.relations:
             if missing := {relation.subject, relation.object} - ids:
                 raise ValueError(f"{relation.predicate!r} names the id {min(missing)}, which no object has")

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from statistics import fmean
 
-from pydantic import BaseModel
+from pydantic import BaseModel, PositiveInt
 
 from vidsg_shared.errors import InvalidInput
 from vidsg_shared.progress import Progress
@@ -21,6 +21,9 @@ TOP_K = (10, 20, 50, 100)
 class TrueFrame(CheckedFrame):
     video: str
     source: str | None = None
+    # Of the frame that was labelled. With them, a box is x2 - x1 + 1 pixels wide, as in Action Genome.
+    width: PositiveInt | None = None
+    height: PositiveInt | None = None
 
 
 class PredictedGraphs(BaseModel):
@@ -53,16 +56,12 @@ def score_graphs(
     matches: Matches[list[Ranks | None]] = Matches(by_video)
     for result in results:
         if result.frames and (path := matches.true_path(result.video)):
-            matches.offer(
-                path, result.video, [_rank(frame, result, family_of, options) for frame in by_video[path]]
-            )
+            matches.offer(path, result.video, [_rank(frame, result, family_of, options) for frame in by_video[path]])
         progress("evaluating", len(matches), len(by_video))
     ranks = [rank for path, wanted in by_video.items() for rank in matches.best(path) or [None] * len(wanted)]
 
     def recalls(protocol: str) -> Recalls:
-        return _recalls(
-            frames, [getattr(rank, protocol, None) for rank in ranks], len(family_of or predicates)
-        )
+        return _recalls(frames, [getattr(rank, protocol, None) for rank in ranks], len(family_of or predicates))
 
     return GraphScores(
         frames=len(frames),
@@ -80,8 +79,7 @@ def _rank(
     nearest = min(result.frames, key=lambda frame: abs(frame.time_s - truth.time_s))
     if abs(nearest.time_s - truth.time_s) > options.frame_tolerance_s:
         return None
-    width, height = result.video.width, result.video.height
-    pixel_size = (1 / width, 1 / height) if options.inclusive_pixels and width and height else (0, 0)
+    pixel_size = (1 / truth.width, 1 / truth.height) if truth.width and truth.height else (0, 0)
     return rank_truth(truth, nearest, family_of, options.semi_threshold, pixel_size)
 
 
@@ -96,9 +94,7 @@ def _recalls(frames: list[TrueFrame], ranks: list[list[float] | None], predicate
             of_source[frame.source].append(frame_ranks)
         predicates = [relation.predicate for relation in frame.relations]
         for predicate in set(predicates):
-            of_predicate[predicate].append(
-                [r for r, p in zip(frame_ranks, predicates, strict=True) if p == predicate]
-            )
+            of_predicate[predicate].append([r for r, p in zip(frame_ranks, predicates, strict=True) if p == predicate])
     sums = {k: sum(_recall(group, k) for group in of_predicate.values()) for k in TOP_K}
     return Recalls(
         recall=_by_k(everything),

@@ -17,8 +17,6 @@ Score = TypeVar("Score")
 class ResultVideo(BaseModel):
     name: str
     path: str = ""
-    width: int | None = None
-    height: int | None = None
 
 
 class Matches(Generic[Score]):
@@ -47,9 +45,7 @@ class Matches(Generic[Score]):
 
     def best(self, true_path: str, query: str = "") -> Score | None:
         if not self._offers:
-            raise InvalidInput(
-                "No result is for a video or sentence of the truth: videos are matched by file name."
-            )
+            raise InvalidInput("No result is for a video or sentence of the truth: videos are matched by file name.")
         offers = self._offers.get((true_path, query), [])
         closest = [score for parts, score in offers if parts == max(parts for parts, _ in offers)]
         if any(score != closest[0] for score in closest):

@@ -39,24 +39,18 @@ def rank_truth(
         for relation, is_best in zip(ranked, best, strict=True)
     ]
     same = _same_objects(truth, predicted, _MATCHING_IOU, pixel_size)
-    hits = np.array(
-        [[_is_same(true, guess, same) for guess in ranked] for true in truth.relations], bool
-    )  # [T, P]
+    hits = np.array([[_is_same(true, guess, same) for guess in ranked] for true in truth.relations], bool)  # [T, P]
     kept = np.array([best, confident, [True] * len(ranked)], bool)
     return Ranks(*([int(row.argmax()) if row.any() else math.inf for row in hits[:, keep]] for keep in kept))
 
 
 def _best_of_each_family(ranked: list[Relation], frame: FrameGraph, family_of: dict[str, str]) -> list[bool]:
     """A copy of a box under another id is the same object, so copies win a pair no second guess."""
-    same = _same_objects(frame, frame, _DUPLICATE_IOU, (0, 0)) | {
-        (thing.id, thing.id) for thing in frame.objects
-    }
+    same = _same_objects(frame, frame, _DUPLICATE_IOU, (0, 0)) | {(thing.id, thing.id) for thing in frame.objects}
     kept: list[Relation] = []
     flags = []
     for relation in ranked:
-        rivals = (
-            other for other in kept if family_of.get(other.predicate) == family_of.get(relation.predicate)
-        )
+        rivals = (other for other in kept if family_of.get(other.predicate) == family_of.get(relation.predicate))
         flags.append(not any(_has_same_ends(relation, rival, same) for rival in rivals))
         if flags[-1]:
             kept.append(relation)
