@@ -85,9 +85,7 @@ class AsyncClient(Resources):
             await asyncio.to_thread(write_frames, frames, options.get("fps") or DEFAULT_FPS, file)
             return await self.predict(file, **options)
 
-    async def predict_dataset(
-        self, **options: Unpack[PredictOptions]
-    ) -> AsyncIterator[SceneGraph | FailedVideo]:
+    async def predict_dataset(self, **options: Unpack[PredictOptions]) -> AsyncIterator[SceneGraph | FailedVideo]:
         """Predict on every video of `dataset`, and keep the results for `search` and `graph`."""
         async for item in self.outcomes(await self.start_prediction(None, **options)):
             yield item if isinstance(item, FailedVideo) else await self.result(item, SceneGraph)
@@ -166,6 +164,8 @@ class AsyncClient(Resources):
         fps: float | None = None,
     ) -> LocateResult:
         """When a sentence happens. For several sentences, `add` the video once and pass what that returns."""
+        if not sentence.strip():  # in a form, an empty field is a missing one
+            raise InvalidInput("The sentence is empty.")
         with video_form(video, sentence=sentence, model=model, spans=spans, fps=fps) as form:
             job = await self._connection.submit("/v1/locate", **form)
         return await self.result(job, LocateResult)

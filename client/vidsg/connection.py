@@ -32,9 +32,7 @@ class Connection:
         if self.url is None:
             socket_path = self._embedded.enter_context(run_embedded())
             transport = httpx2.AsyncHTTPTransport(uds=str(socket_path), verify=False)
-            self._http = httpx2.AsyncClient(
-                base_url="http://localhost", transport=transport, timeout=_TIMEOUT
-            )
+            self._http = httpx2.AsyncClient(base_url="http://localhost", transport=transport, timeout=_TIMEOUT)
             return
         api_key = (api_key or os.environ.get("VIDSG_API_KEY", "")).strip()
         if not (api_key.isascii() and api_key.isprintable()):
@@ -57,9 +55,7 @@ class Connection:
         try:
             return reply.model_validate_json(content)
         except ValidationError as error:
-            raise Unavailable(
-                f"{self._name} does not answer {route} as this version of vidsg does."
-            ) from error
+            raise Unavailable(f"{self._name} does not answer {route} as this version of vidsg does.") from error
 
     async def send(self, method: str, route: str, **request: Any) -> None:
         async with self.open(method, route, **request):
@@ -107,9 +103,7 @@ class Connection:
             finally:
                 await response.aclose()
         except httpx2.RequestError as error:
-            raise Unavailable(
-                f"{self._name} cannot be reached: {str(error) or type(error).__name__}."
-            ) from error
+            raise Unavailable(f"{self._name} cannot be reached: {str(error) or type(error).__name__}.") from error
 
     async def _send_patiently(self, request: httpx2.Request, retry_s: float) -> httpx2.Response:
         deadline: float | None = None

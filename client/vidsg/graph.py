@@ -25,9 +25,7 @@ class SceneGraph(graphs.SceneGraph):
         frame = min(self.frames, key=lambda frame: abs(frame.time_s - time_s))
         graph.add_nodes_from((thing.id, thing.model_dump(exclude={"id"})) for thing in frame.objects)
         for relation in frame.relations:
-            graph.add_edge(
-                relation.subject, relation.object, predicate=relation.predicate, score=relation.score
-            )
+            graph.add_edge(relation.subject, relation.object, predicate=relation.predicate, score=relation.score)
         return graph
 
     def to_pandas(self) -> "pandas.DataFrame":

@@ -36,9 +36,7 @@ async def in_order(
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-async def fail_alone(
-    work: Callable[[Source], Awaitable[Result]], video: Source | FailedVideo
-) -> Result | FailedVideo:
+async def fail_alone(work: Callable[[Source], Awaitable[Result]], video: Source | FailedVideo) -> Result | FailedVideo:
     if isinstance(video, FailedVideo):
         return video
     try:

@@ -88,9 +88,7 @@ class Resources:
         try:
             self._on_progress(job)
             while not job.ended:
-                job = await self._connection.call(
-                    Job, "GET", _route("jobs", job.id), headers={"Prefer": "wait=1"}
-                )
+                job = await self._connection.call(Job, "GET", _route("jobs", job.id), headers={"Prefer": "wait=1"})
                 self._on_progress(job)
         except asyncio.CancelledError:
             if cancel_if_interrupted:
@@ -158,9 +156,7 @@ class Resources:
     ) -> SceneGraph:
         """A stored prediction."""
         params = {"model": model, "start_s": start_s, "end_s": end_s}
-        return await self._connection.call(
-            SceneGraph, "GET", _route("videos", video_id, "graph"), params=params
-        )
+        return await self._connection.call(SceneGraph, "GET", _route("videos", video_id, "graph"), params=params)
 
     async def labels(self, video_id: str) -> VideoLabels:
         """Stored pseudo-labels, with corrections applied."""

@@ -45,9 +45,7 @@ class Delivery:
         if not self.export_format or (one_video and not names_folder):
             self._file = path
         elif implied:
-            raise BadParameter(
-                f"each video needs a file of its own, so name a folder, not {output}.", param_hint="-o"
-            )
+            raise BadParameter(f"each video needs a file of its own, so name a folder, not {output}.", param_hint="-o")
         else:
             self._folder = path or Path()
         if not path and self._format in _BINARY_FORMATS and sys.stdout.isatty():
@@ -55,9 +53,7 @@ class Delivery:
 
     @property
     def export_format(self) -> Format | None:
-        return (
-            None if self._format is None or self._format in ("table", "json") else cast(Format, self._format)
-        )
+        return None if self._format is None or self._format in ("table", "json") else cast(Format, self._format)
 
     @property
     def report_options(self) -> dict[str, Any]:

@@ -117,9 +117,7 @@ class ProgressBars:
 
     def show(self, job: Job) -> None:
         for figures in job.epochs[self._epochs_shown :]:
-            validation = (
-                "" if figures.validation_loss is None else f", validation {figures.validation_loss:.4f}"
-            )
+            validation = "" if figures.validation_loss is None else f", validation {figures.validation_loss:.4f}"
             print_note(f"Epoch {figures.epoch}: loss {figures.training_loss:.4f}{validation}")
             self._epochs_shown += 1
         # Of many jobs that wait their turn, one bar says so.
@@ -128,4 +126,5 @@ class ProgressBars:
             return
         subject = job.video.name if job.video else job.name or job.kind
         stage, done, total = job.progress.stage, job.progress.done, job.progress.total
-        self.update(job.id, f"{subject}: {stage}", done, total, log=job.items_url is not None)
+        is_long = job.items_url is not None and job.state == "running"
+        self.update(job.id, f"{subject}: {stage}", done, total, log=is_long)

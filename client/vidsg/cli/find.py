@@ -39,9 +39,7 @@ async def locate(
         Path | None, Option("--from", metavar="FILE", help="JSON Lines with `video` and `sentence`.")
     ] = None,
     model: ModelFlag = None,
-    spans: Annotated[
-        int, Option(ge=1, le=MAX_SPAN_COUNT, help="The most spans a sentence.")
-    ] = DEFAULT_SPAN_COUNT,
+    spans: Annotated[int, Option(ge=1, le=MAX_SPAN_COUNT, help="The most spans a sentence.")] = DEFAULT_SPAN_COUNT,
     fps: FpsFlag = None,
     output: OutputFlag = None,
     in_flight: InFlightFlag = DEFAULT_IN_FLIGHT,
@@ -64,17 +62,13 @@ async def locate(
         async def run(query: Query) -> LocateResult | FailedQuery:
             if query.video not in uploads:
                 listed = ListedVideo(root / query.video, ManifestEntry.model_construct(video=query.video))
-                uploads[query.video] = asyncio.ensure_future(
-                    fail_alone(lambda v: client.add(v, dataset=None), listed)
-                )
+                uploads[query.video] = asyncio.ensure_future(fail_alone(lambda v: client.add(v, dataset=None), listed))
             outcome = await fail_alone(
                 lambda video: client.locate(video, query.sentence, model=model, spans=spans, fps=fps),
                 await uploads[query.video],
             )
             return (
-                FailedQuery(**dict(outcome), sentence=query.sentence)
-                if isinstance(outcome, FailedVideo)
-                else outcome
+                FailedQuery(**dict(outcome), sentence=query.sentence) if isinstance(outcome, FailedVideo) else outcome
             )
 
         async with aclosing(in_order(run, queries, in_flight)) as outcomes:
@@ -87,22 +81,16 @@ async def locate(
 
 @run_async
 async def search(
-    query: Annotated[
-        list[str] | None, Argument(help='Such as "holding cup" or "opening door then sitting".')
-    ] = None,
+    query: Annotated[list[str] | None, Argument(help='Such as "holding cup" or "opening door then sitting".')] = None,
     subject: Annotated[str | None, Option(help="In place of a query: who acts.")] = None,
     predicate: Annotated[str | None, Option(help="In place of a query: the relation.")] = None,
     object: Annotated[str | None, Option(help="In place of a query: what is acted on.")] = None,
     dataset: Annotated[str | None, Option(metavar="NAME", help="Only this data set.")] = None,
     model: ModelFlag = None,
     min_score: Annotated[float | None, Option(ge=0, le=1, help="Drop weaker events.")] = None,
-    min_duration: Annotated[
-        float | None, Option(ge=0, metavar="SECONDS", help="Drop shorter events.")
-    ] = None,
+    min_duration: Annotated[float | None, Option(ge=0, metavar="SECONDS", help="Drop shorter events.")] = None,
     max_duration: Annotated[float | None, Option(ge=0, metavar="SECONDS", help="Drop longer events.")] = None,
-    max_gap: Annotated[
-        float | None, Option(ge=0, metavar="SECONDS", help="Between a sequence's events.")
-    ] = None,
+    max_gap: Annotated[float | None, Option(ge=0, metavar="SECONDS", help="Between a sequence's events.")] = None,
     limit: Annotated[int | None, Option(ge=1, help="The most results.")] = None,
 ) -> None:
     """Find events in the stored predictions of data sets."""

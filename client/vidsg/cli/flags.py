@@ -44,9 +44,7 @@ SetFlag = Annotated[
     Option("--set", metavar="NAME=VALUE", help="Any setting that `vidsg options` lists. May be repeated."),
 ]
 DetachFlag = Annotated[bool, Option("--detach", help="Leave the job running on the server, and print it.")]
-InFlightFlag = Annotated[
-    int, Option("--in-flight", ge=1, le=64, help="Jobs sent ahead; raise it for a cluster.")
-]
+InFlightFlag = Annotated[int, Option("--in-flight", ge=1, le=64, help="Jobs sent ahead; raise it for a cluster.")]
 
 
 def protect_inputs(output: Path | None, inputs: Iterable[FilePath | None]) -> None:

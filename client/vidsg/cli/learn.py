@@ -1,5 +1,6 @@
 """From captioned videos to a model."""
 
+import asyncio
 import json
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
@@ -33,9 +34,7 @@ from vidsg_shared.schemas.captions import Caption
 from vidsg_shared.schemas.graphs import VideoLabels
 from vidsg_shared.schemas.locate import DescribeOptions
 
-Manifests = Annotated[
-    list[str] | None, Argument(help="Manifests, folders of videos and caption files, or videos.")
-]
+Manifests = Annotated[list[str] | None, Argument(help="Manifests, folders of videos and caption files, or videos.")]
 AlignmentFlag = Annotated[
     str | None, Option("--alignment", metavar="METHOD", help="posterior (the default), adv, even or whole.")
 ]
@@ -52,9 +51,7 @@ class CaptionFile(BaseModel):
 async def add(
     files: Annotated[list[str], Argument(help="Videos, manifests, folders, or zip and tar archives.")],
     dataset: Annotated[str, Option(metavar="NAME", help="The data set, which is made if it is new.")],
-    caption: Annotated[
-        list[str] | None, Option(metavar="TEXT", help="Describes each video. May be repeated.")
-    ] = None,
+    caption: Annotated[list[str] | None, Option(metavar="TEXT", help="Describes each video. May be repeated.")] = None,
     captions: Annotated[str | None, Option(metavar="FILE", help="Subtitles, or a caption a line.")] = None,
 ) -> None:
     """Store videos and their captions in a data set."""
@@ -64,9 +61,7 @@ async def add(
 
         async def upload(video: LocalVideo) -> list[Video | FailedVideo]:
             if not (isinstance(video, str) and video.lower().endswith(_ARCHIVE_ENDINGS)):
-                return [
-                    await client.add(video, dataset=dataset, captions=caption or [], captions_file=captions)
-                ]
+                return [await client.add(video, dataset=dataset, captions=caption or [], captions_file=captions)]
             items = client.outcomes(await client.start_batch(video, dataset=dataset))
             return [await _video_of(client, item) if isinstance(item, Job) else item async for item in items]
 
@@ -78,9 +73,7 @@ async def add(
                 added += 1
                 if not report.readable:
                     report.line(result)
-        print_note(
-            f"Added to {dataset}: {added}." + (f" Failed: {report.failures}." if report.failures else "")
-        )
+        print_note(f"Added to {dataset}: {added}." + (f" Failed: {report.failures}." if report.failures else ""))
 
 
 async def _video_of(client: AsyncClient, item: Job) -> Video:
@@ -124,9 +117,7 @@ async def train(
         if not replace and name in [model.name async for model in client.models()]:
             raise Conflict(f"There is a model named {name!r} already. Choose another name, or add --replace.")
         videos = await _upload(client, report, list_videos(manifests or []))
-        for video in videos:
-            if isinstance(video, FailedVideo):
-                report.fail(video)
+        _report_failures(report, videos)
         video_ids = [video.id for video in videos if isinstance(video, Video)]
         if not video_ids and not datasets:
             raise InvalidInput("No video could be used, so nothing was trained.")
@@ -140,6 +131,9 @@ async def train(
             model = await client.result(job, Model)
         except InvalidInput:
             await _report_failed_items(client, report, job)  # they may be why nothing could be learned
+            raise
+        except asyncio.CancelledError:
+            print_note(f"To go on with this training later: vidsg jobs retry {job.id}")
             raise
         await _report_failed_items(client, report, job)
         report.add(model, model_view(model))
@@ -158,9 +152,7 @@ async def label(
     output: ExportFlag = None,
 ) -> None:
     """Show the pseudo-labels that training would use."""
-    settings = nest_settings(
-        _labelling_flags(manifests, datasets, vocabulary, fps, alignment, describe), assignments
-    )
+    settings = nest_settings(_labelling_flags(manifests, datasets, vocabulary, fps, alignment, describe), assignments)
     request = make_request(LabelRequest, **settings | {"video_ids": ["checked before any upload"]})
     listed = list_videos(manifests or [])
     delivery = Delivery(format, output, one_video=len(listed) == 1 and not datasets)
@@ -173,8 +165,12 @@ async def label(
             _note_cost(request.describe)
         items: dict[str | None, Job | FailedVideo] = {}
         if video_ids or datasets:
-            job = await client.start_labelling(**settings | {"video_ids": video_ids})
-            items = {item.video.id: item async for item in client.outcomes(job) if item.video}
+            try:
+                job = await client.start_labelling(**settings | {"video_ids": video_ids})
+                items = {item.video.id: item async for item in client.outcomes(job) if item.video}
+            except InvalidInput:
+                _report_failures(report, videos)
+                raise
         outcomes = [items[video.id] if isinstance(video, Video) else video for video in videos]
         outcomes += [item for video_id, item in items.items() if video_id not in video_ids]
         for outcome in outcomes:
@@ -200,6 +196,12 @@ async def _upload(
 ) -> list[Video | FailedVideo]:
     uploads = for_each_video(lambda video: client.add(video, dataset=None), videos, 4)
     return [video async for video in report.bars.count(uploads, "uploading", len(videos))]
+
+
+def _report_failures(report: Report, videos: list[Video | FailedVideo]) -> None:
+    for video in videos:
+        if isinstance(video, FailedVideo):
+            report.fail(video)
 
 
 async def _report_failed_items(client: AsyncClient, report: Report, job: Job) -> None:
@@ -244,9 +246,7 @@ def captions(
 
 def options() -> None:
     """List the settings that --set takes."""
-    stdout.print(
-        table(["setting", "default", "meaning"], _describe_settings(TrainingRequest.model_json_schema()))
-    )
+    stdout.print(table(["setting", "default", "meaning"], _describe_settings(TrainingRequest.model_json_schema())))
 
 
 def _describe_settings(schema: dict[str, Any], group: str = "") -> Iterator[tuple[str, str, str]]:

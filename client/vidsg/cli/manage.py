@@ -96,10 +96,7 @@ async def list_videos(
     """List the stored videos."""
     async with session() as (client, report):
         found = [video async for video in client.videos(dataset)]
-        rows = [
-            (v.id, v.dataset, v.path, clock(v.duration_s), len(v.captions), ", ".join(v.models))
-            for v in found
-        ]
+        rows = [(v.id, v.dataset, v.path, clock(v.duration_s), len(v.captions), ", ".join(v.models)) for v in found]
         report.add_all(found, table(["id", "data set", "path", ">length", ">captions", "predicted by"], rows))
 
 
@@ -141,9 +138,7 @@ async def show_job(id: str) -> None:
 async def wait_for_job(id: str) -> None:
     """Follow a job to its end. Ctrl-C leaves it running."""
     async with session() as (client, report):
-        await _report_job(
-            client, report, await client.wait(await client.job(id), cancel_if_interrupted=False)
-        )
+        await _report_job(client, report, await client.wait(await client.job(id), cancel_if_interrupted=False))
 
 
 @jobs.command("cancel")
@@ -174,8 +169,5 @@ def _jobs_view(found: list[Job]) -> RenderableType:
             return f"{job.progress.stage} {job.progress.done}/{job.progress.total or '?'}"
         return f"failed: {job.error.detail}" if job.error and job.state == "failed" else job.state
 
-    rows = [
-        (j.id, j.kind, j.video.path if j.video else j.name, local_time(j.created_at), status(j))
-        for j in found
-    ]
+    rows = [(j.id, j.kind, j.video.path if j.video else j.name, local_time(j.created_at), status(j)) for j in found]
     return table(["id", "kind", "of", "started", "state"], rows)

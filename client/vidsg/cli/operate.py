@@ -62,9 +62,7 @@ def migrate() -> None:
 
 @keys.command("create")
 def create_key(
-    project: Annotated[
-        str, Option(help="A key sees only its project's videos, jobs and models.")
-    ] = "default",
+    project: Annotated[str, Option(help="A key sees only its project's videos, jobs and models.")] = "default",
     name: Annotated[str, Option(help="Who or what will use it.")] = "",
 ) -> None:
     """Print a new key. Once a key exists, every request to `vidsg serve` needs one."""
@@ -83,10 +81,7 @@ def list_keys() -> None:
         from vidsg_shared.db.keys import list_keys
 
         found = list_keys(database)
-    rows = [
-        (k.id, k.project, k.name, local_time(k.created_at), "revoked" if k.revoked else "valid")
-        for k in found
-    ]
+    rows = [(k.id, k.project, k.name, local_time(k.created_at), "revoked" if k.revoked else "valid") for k in found]
     Report().add_all(found, table(["id", "project", "name", "made", "state"], rows))
 
 
@@ -108,7 +103,6 @@ async def doctor() -> None:
         runtime = {}
         if client.url is None:
             from vidsg_shared.networks.status import describe_runtime
-
             from vidsg_shared.settings import Settings
 
             runtime = {"home": str(Settings().home)} | describe_runtime()
@@ -119,9 +113,7 @@ async def doctor() -> None:
             runtime=runtime,
             models=[model.name async for model in client.models()] if readiness.ready else [],
         )
-        checks = {
-            name: plain(state, "green" if state == "ok" else "red") for name, state in found.services.items()
-        }
+        checks = {name: plain(state, "green" if state == "ok" else "red") for name, state in found.services.items()}
         facts = {"server": found.server, **checks, **runtime, "models": ", ".join(found.models)}
         report.add(found, table(["", ""], [(plain(name, "dim"), fact) for name, fact in facts.items()]))
     if not readiness.ready:

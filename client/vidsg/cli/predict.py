@@ -19,9 +19,7 @@ async def predict(
     files: Annotated[list[str] | None, Argument(help="Videos, pictures, manifests or folders.")] = None,
     dataset: Annotated[
         str | None,
-        Option(
-            metavar="NAME", help="Keep the results in this data set. With no files, predict on all of it."
-        ),
+        Option(metavar="NAME", help="Keep the results in this data set. With no files, predict on all of it."),
     ] = None,
     model: ModelFlag = None,
     vocabulary: VocabularyFlag = None,
@@ -50,9 +48,7 @@ async def predict(
             return
 
         async def run(video: LocalVideo) -> Job:
-            return await client.wait(
-                await client.start_prediction(video, format=delivery.export_format, **options)
-            )
+            return await client.wait(await client.start_prediction(video, format=delivery.export_format, **options))
 
         async with aclosing(for_each_video(run, videos, in_flight)) as outcomes:
             async for outcome in report.bars.count(outcomes, "files", len(videos)):

@@ -21,9 +21,12 @@ def _titled(title: str, note: str, *parts: RenderableType) -> Group:
 
 
 def _about(video: VideoSummary) -> str:
-    return f"{clock(video.duration_s)}, {video.width}x{video.height}" + (
-        ", cut short" if video.partial else ""
-    )
+    facts = [
+        video.duration_s and clock(video.duration_s),
+        f"{video.width}x{video.height}",
+        video.partial and "cut short",
+    ]
+    return ", ".join(str(fact) for fact in facts if fact)
 
 
 def _event_text(event: Event) -> Text:
@@ -42,7 +45,8 @@ def _triplets_text(triplets: Sequence[Triplet]) -> Text:
 def graph_view(graph: SceneGraph) -> Group:
     events = sorted(graph.events, key=lambda event: (event.start_s, -event.score))
     rows = [(clock(e.start_s), clock(e.end_s), _event_text(e), f"{e.score:.2f}") for e in events]
-    view = table([">from", ">to", "event", ">score"], rows, "No relations were found.")
+    first = 0 if graph.video.duration_s else 2  # a picture has no times
+    view = table([">from", ">to", "event", ">score"][first:], [row[first:] for row in rows], "No relations were found.")
     return _titled(graph.video.path, f"{_about(graph.video)}, model {graph.model}", view)
 
 

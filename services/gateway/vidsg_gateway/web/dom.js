@@ -1,5 +1,5 @@
 // Building the page. Strings only ever become text nodes, so users' text cannot become markup.
-const SVG_TAGS = ["svg", "g", "path", "rect", "circle", "line", "polyline", "text", "marker"];
+const SVG_TAGS = ["svg", "g", "path", "rect", "circle", "line", "polyline", "text", "tspan"];
 
 export function h(tag, attributes, ...children) {
   const element = SVG_TAGS.includes(tag)

@@ -38,18 +38,16 @@ function draw({ objects, relations }) {
     return h("g", { class: "node" }, shape, h("text", { x: x + NODE_WIDTH / 2, y: y + 4.5, ...squeeze }, label));
   };
   const edge = ({ subject, left, right, predicate, score, y }) => {
-    const [x1, x2, y1, y2] = [NODE_WIDTH + 3, WIDTH - NODE_WIDTH - 3, leftY.get(left), rightY.get(right)];
+    const [x1, x2, y1, y2] = [NODE_WIDTH, WIDTH - NODE_WIDTH, leftY.get(left), rightY.get(right)];
     const d = `M${x1} ${y1}h8C${x1 + 28} ${y1} ${x1 + 14} ${y} ${x1 + 38} ${y}H${x2 - 38}C${x2 - 14} ${y} ${x2 - 28} ${y2} ${x2 - 8} ${y2}h8`;
-    const path = h("path", { d, [subject === left ? "marker-end" : "marker-start"]: "url(#arrow)" });
-    const figure = score < 1 && h("text", { class: "score", x: WIDTH / 2, y: y + 12 }, score.toFixed(2));
-    return h("g", { class: "edge" }, path, h("text", { x: WIDTH / 2, y: y - 6 }, firstName(predicate)), figure);
+    const arrow = subject === left ? `M${x2 - 38} ${y}l-8-4v8z` : `M${x1 + 38} ${y}l8-4v8z`;
+    const words = h("text", { x: WIDTH / 2, y: y - 8 }, firstName(predicate), h("tspan", { dx: 5 }, score.toFixed(2)));
+    return h("g", { class: "edge" }, h("path", { d }), h("path", { class: "arrow", d: arrow }), words);
   };
-  const arrow = { id: "arrow", viewBox: "0 0 8 8", refX: 7, refY: 4, markerWidth: 5, markerHeight: 5, orient: "auto-start-reverse" };
   const spoken = edges.map((e) => `${labelOf.get(e.subject)} ${e.predicate} ${labelOf.get(e.object)}`).join("; ");
   const drawing = h(
     "svg",
     { viewBox: `0 0 ${WIDTH} ${height}`, role: "img", "aria-label": spoken },
-    h("marker", arrow, h("path", { d: "M0 0 8 4 0 8z" })),
     edges.map(edge),
     [...leftY].map(node(0)),
     [...rightY].map(node(WIDTH - NODE_WIDTH)),

@@ -3,6 +3,8 @@ import { mediaUrl } from "../api.js";
 import { button, clock, fill, h, percent } from "../dom.js";
 import { colourOf, firstName } from "./frames.js";
 
+// More would hide the picture. The diagram has the rest.
+const MOST_LINES = 5;
 const PLAY = "M7 4.5v15l13-7.5z";
 const PAUSE = "M6 5h4v14H6zm8 0h4v14h-4z";
 
@@ -116,7 +118,7 @@ function drawFrame({ objects, relations }) {
   const lines = [];
   const names = [];
   const taken = [];
-  for (const pair of pairs.values()) {
+  for (const pair of [...pairs.values()].slice(0, MOST_LINES)) {
     const [[x1, y1], [x2, y2]] = [centres.get(pair[0].subject), centres.get(pair[0].object)];
     const colour = colourOf(pair[0].subject);
     lines.push(

@@ -24,6 +24,10 @@ export function deleteButton(name, consequence, work) {
   return button("Delete", () => ask(`Delete ${name}?`, "Delete", work, muted(consequence)), { class: "danger" });
 }
 
+export function vocabularyField() {
+  return field("Vocabulary", select({ name: "vocabulary" }, [["", "The captions' own words"], "general", "action-genome"]));
+}
+
 export function tile(href, picture, badge, ...text) {
   return h("a", { class: "tile", href }, h("div", { class: "thumbnail" }, picture, badge && h("span", {}, badge)), h("div", {}, text));
 }

@@ -1,7 +1,6 @@
 import { getAll, post, remove, submit } from "../api.js";
 import { ask, button, clock, counted, field, go, h, heading, link, muted, notice, row, select } from "../dom.js";
-import { deleteButton, dropZone, pagedList, progressBar, thumbnail, tile } from "../parts/widgets.js";
-import { vocabularyField } from "./train.js";
+import { deleteButton, dropZone, pagedList, progressBar, thumbnail, tile, vocabularyField } from "../parts/widgets.js";
 
 const FIELD_OF_FILE = [
   ["archive", /\.(zip|tar|tgz|gz|bz2|xz)$/i],
@@ -52,7 +51,7 @@ export async function datasetView({ id: dataset, signal }) {
       link(video.has_labels || !video.models.length ? "labels" : "videos", video.id),
       thumbnail(video.id, (video.duration_s ?? 0) / 2, signal),
       !video.is_still && video.duration_s && clock(video.duration_s),
-      h("b", {}, video.path),
+      h("b", { title: video.path }, video.name),
       muted(video.captions.map(({ text }) => text).join(" ") || "No captions"),
       row([video.has_labels && "labelled", video.has_boxes && "true boxes", video.models.length > 0 && "predicted"].filter(Boolean).map((tag) => h("span", { class: "tag" }, tag))),
     );

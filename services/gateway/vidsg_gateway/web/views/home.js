@@ -38,7 +38,7 @@ export async function homeView({ signal }) {
       dropZone("Drop a video or a picture", "or click to choose one", predict),
       progress.element,
       failure,
-      row(field("Model", model), field("Keep it in a data set, for search", dataset)),
+      row(field("Model", model), field("Keep in a data set", dataset)),
       h("datalist", { id: "datasets" }, datasets.map(({ name }) => h("option", { value: name }))),
     ),
     tiles.length > 0 && [h("h2", {}, "Recent"), h("div", { class: "tiles" }, tiles)],

@@ -13,7 +13,7 @@ const KINDS = {
   batch: "Batch",
   item: "Video",
 };
-const titleOf = (job) => [KINDS[job.kind], job.video?.path ?? job.name].filter(Boolean).join(": ");
+const titleOf = (job) => [KINDS[job.kind], job.video?.name ?? job.name].filter(Boolean).join(": ");
 const stateOf = (job) => h("span", { class: `tag ${job.state}` }, job.state);
 
 export async function jobsView() {

@@ -1,11 +1,11 @@
 // A video's captions, the pseudo-labels made from them, and corrections to those.
 import { finish, get, getAll, post, put, remove } from "../api.js";
-import { button, card, clock, fill, form, h, muted, notice, reload, row, span, triplet } from "../dom.js";
+import { ask, button, card, clock, fill, form, h, muted, notice, reload, row, span, triplet } from "../dom.js";
 import { correctBox, correctSpan, correctTriplet, describeChange } from "../parts/corrections.js";
 import { NO_FRAME, colourOf, frameIndex } from "../parts/frames.js";
 import { Player } from "../parts/player.js";
 import { timeline } from "../parts/timeline.js";
-import { exportButton, progressBar } from "../parts/widgets.js";
+import { exportButton, progressBar, vocabularyField } from "../parts/widgets.js";
 import { videoHeading } from "./video.js";
 
 // Only some frames are labelled. One is shown for the default sampling interval.
@@ -91,7 +91,7 @@ function sentenceRow(sentence, player, correct) {
     h(
       "div",
       {},
-      !player.video.is_still && item(h("span", { class: "time" }, placed ? span(sentence) : "Not placed in time"), timeActions),
+      !player.video.is_still && item(placed ? button(span(sentence), () => player.seek(sentence.start_s), { class: "found" }) : muted("Not placed in time"), timeActions),
       triplets,
       sentence.unmapped.length > 0 && muted(`Not in the vocabulary: ${sentence.unmapped.join(", ")}`),
     ),
@@ -120,10 +120,11 @@ function captionsCard(video, signal) {
     const discard = button("Remove", () => save(video.captions.toSpliced(index, 1)), { class: "quiet danger" });
     return item([caption.text, " ", h("small", {}, notes.filter(Boolean).join(", "))], discard);
   });
-  async function label() {
-    await finish(await post("labelings", { video_ids: [video.id] }), signal, progress.job).finally(progress.clear);
-    reload();
+  async function startLabelling({ vocabulary }) {
+    const job = await post("labelings", { video_ids: [video.id], vocabulary: vocabulary || null });
+    finish(job, signal, progress.job).finally(progress.clear).then(reload);
   }
+  const label = () => ask("Make pseudo-labels from the captions", "Start", startLabelling, vocabularyField());
   const text = h("input", { name: "text", required: true, "aria-label": "New caption", placeholder: "A person picks up a cup, then drinks from it." });
   const start = rows.length > 0 && button(video.has_labels ? "Label again" : "Label this video", label, { class: "primary" });
   const add = form({}, (caption) => save([...video.captions, caption]), row(text, h("button", {}, "Add caption"), start));

@@ -1,9 +1,6 @@
 import { getAll, post } from "../api.js";
 import { card, counted, field, form, go, h, heading, link, notice, row, select } from "../dom.js";
-
-export function vocabularyField() {
-  return field("Vocabulary", select({ name: "vocabulary" }, [["", "The captions' own words"], "general", "action-genome"]));
-}
+import { vocabularyField } from "../parts/widgets.js";
 
 export async function trainView({ query }) {
   const [datasets, models] = await Promise.all([getAll("datasets"), getAll("models")]);

@@ -8,16 +8,16 @@ import { timeline } from "../parts/timeline.js";
 import { deleteButton, exportButton, progressBar } from "../parts/widgets.js";
 
 export function videoHeading(video, tab, ...actions) {
-  const facts = [!video.is_still && video.duration_s && clock(video.duration_s), `${video.width} × ${video.height}`].filter(Boolean);
+  const facts = [video.path !== video.name && video.path, !video.is_still && video.duration_s && clock(video.duration_s), `${video.width} × ${video.height}`].filter(Boolean);
   const home = video.dataset ? h("a", { href: link("datasets", video.dataset) }, video.dataset) : "not kept";
-  const tabs = Object.entries({ videos: "Prediction", labels: "Captions and labels" }).map(([section, name]) =>
+  const tabs = Object.entries({ videos: "Prediction", labels: "Labels" }).map(([section, name]) =>
     h("a", { href: link(section, video.id), "aria-current": section === tab && "page" }, name),
   );
   const discard = deleteButton(video.name, "Its file, labels, corrections and results are deleted too.", async () => {
     await remove(`videos/${video.id}`);
     go(link(video.dataset ? "datasets" : ""));
   });
-  return heading(video.path, [`${facts.join(" · ")} · `, home], h("div", { class: "tabs" }, tabs), actions, discard);
+  return heading(video.name, [`${facts.join(" · ")} · `, home], h("div", { class: "tabs" }, tabs), actions, discard);
 }
 
 export async function videoView({ id, query, signal }) {
@@ -52,19 +52,19 @@ function viewer(video, graphs, models, startS, signal) {
   refresh();
 
   const [first, second] = panes;
-  const tools = card(null, row(modelFields(video, graphs, models, player), filterFields(graphs, filter, refresh)));
+  const tools = row(modelFields(video, graphs, models, player), filterFields(graphs, filter, refresh));
   const locate = !video.is_still && card("Find a moment", locator(video, models, player, signal));
   const cutShort = first.graph.video.partial && h("p", { class: "failure" }, `The file is cut short at ${clock(player.durationS)}.`);
   if (!second) {
     const screen = h("div", { class: "screen" }, first.stage, player.controls);
     const side = h("div", { class: "side" }, card("This frame", first.diagram), locate);
-    return [cutShort, h("div", { class: "viewer" }, screen, side), tools, card("Events", first.events.element)];
+    return [cutShort, h("div", { class: "viewer" }, screen, side), card(null, tools, first.events.element)];
   }
   const both = (draw) => h("div", { class: "pair" }, panes.map(draw));
   return [
     cutShort,
     h("div", { class: "screen" }, both(({ graph, stage }) => h("div", {}, h("h2", {}, graph.model), stage)), player.controls),
-    tools,
+    card(null, tools),
     both((pane) => card(pane.graph.model, pane.diagram, pane.events.element)),
   ];
 }
