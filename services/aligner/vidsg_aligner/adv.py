@@ -17,9 +17,7 @@ MOST_UNCLUSTERED_FRAMES = 5
 BLOCK_FRAMES = 512
 
 
-def align_by_clusters(
-    frames: np.ndarray, sentences: np.ndarray, options: AdvOptions
-) -> list[FrameSpan | None]:
+def align_by_clusters(frames: np.ndarray, sentences: np.ndarray, options: AdvOptions) -> list[FrameSpan | None]:
     """A run of frames, or None, for each sentence. Both inputs are unit embeddings: [T, D] and [M, D]."""
     clusters = cluster_frames(frames, options)
     centroids = np.zeros((clusters.max() + 1, frames.shape[1]))

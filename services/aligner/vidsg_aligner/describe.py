@@ -91,9 +91,7 @@ def _stored(record: FeatureRecord, options: DescribeOptions, writer: Describer) 
     return stored if stored.writer == wanted else FrameDescriptions(writer=wanted)
 
 
-def _missing(
-    record: FeatureRecord, options: DescribeOptions, stored: FrameDescriptions
-) -> dict[int, tuple[str, ...]]:
+def _missing(record: FeatureRecord, options: DescribeOptions, stored: FrameDescriptions) -> dict[int, tuple[str, ...]]:
     """Each key frame's prompts that have no answer yet."""
     keys = key_frames(record.timeline().embeddings, options.max_frames)
     return {frame: PROMPTS[len(stored.texts.get(frame, [])) : options.prompts] for frame, _ in keys}

@@ -1,13 +1,26 @@
-"""How strongly each frame shows each sentence."""
+"""How strongly each frame shows a sentence. Evidence is an array [T] with a mean of 0 and a spread near 1."""
 
 from functools import cache
 from importlib.resources import files
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.special import expit
 
-from vidsg_aligner.spans import FrameSpan
+from vidsg_aligner.aspect import is_about_a_person
+from vidsg_aligner.spans import FrameSpan, SpanGrid
 from vidsg_shared.features.record import FeatureRecord, Timeline
 from vidsg_shared.networks.encoder import embed_phrases
+from vidsg_shared.scene.evidence import triplet_evidence
+from vidsg_shared.schemas.captions import Sentence
+
+CHANGE_S = 1.5  # The scale at which a change is measured.
+GRAPH_FRAMES = 64  # Reading the scene graph costs far more than the rest, so only this many frames are read.
+# Variation much smaller than these is noise, and is not scaled up to look like evidence.
+SIMILARITY_NOISE = 0.005
+CHANGE_NOISE_PER_S = 0.05
+BOX_NOISE_PER_S = 0.005
+SHARE_NOISE = 0.05
 
 
 @cache
@@ -16,14 +29,55 @@ def sentence_bank() -> np.ndarray:
     return embed_phrases((files(__package__) / "data" / "bank.txt").read_text().splitlines())
 
 
-def frame_evidence(timeline: Timeline, embeddings: np.ndarray) -> np.ndarray:
-    """[M, T], with any offset and scale."""
-    directions = embeddings - sentence_bank().mean(axis=0)
-    return directions @ timeline.embeddings.T + directions @ timeline.person_embeddings.T
+def likeness(timeline: Timeline, sentence: Sentence, embedding: np.ndarray) -> np.ndarray:
+    """How much more each frame looks like the sentence than like the bank's."""
+    direction = embedding - sentence_bank().mean(axis=0)
+    similarity = timeline.embeddings @ direction
+    if not is_about_a_person(sentence):
+        return _standardise(similarity, SIMILARITY_NOISE)
+    similarity = (similarity + 2 * (timeline.person_embeddings @ direction)) / 3
+    in_view = timeline.person_boxes.any(axis=1)
+    return _standardise(similarity, SIMILARITY_NOISE) + 2 * (in_view - in_view.mean())
+
+
+def change(timeline: Timeline, sentence: Sentence, aspect: str, alike: np.ndarray, fps: float) -> np.ndarray:
+    """Where a brief action happens. Opening and closing look the same; what comes before and after does not."""
+
+    def per_second(values: np.ndarray) -> np.ndarray:
+        return fps * gaussian_filter1d(values, max(CHANGE_S * fps, 0.5), axis=0, order=1, mode="nearest")
+
+    trend = per_second(alike)
+    if aspect in ("gain", "loss"):
+        return _standardise(trend if aspect == "gain" else -trend, CHANGE_NOISE_PER_S) / 2
+    evidence = _standardise(np.abs(trend), CHANGE_NOISE_PER_S) / 2
+    seen = np.flatnonzero(timeline.person_boxes.any(axis=1))
+    if aspect == "brief" or not len(seen) or not is_about_a_person(sentence):
+        return evidence + _standardise(np.sqrt(timeline.motion), SHARE_NOISE) / 4
+    edges = [np.interp(np.arange(len(alike)), seen, edge) for edge in timeline.person_boxes[seen].T]
+    speeds = per_second(np.stack(edges, axis=1))  # [T, 4]
+    movement = {"rise": -speeds[:, 1], "sink": speeds[:, 1], "travel": np.abs(speeds).sum(axis=1)}[aspect]
+    return evidence + _standardise(movement, BOX_NOISE_PER_S)
+
+
+def graph_support(record: FeatureRecord, sentence: Sentence, grid: SpanGrid, alike: np.ndarray) -> np.ndarray:
+    """Where the scene graph's tracks show the sentence's triplets, in the frames that are most like it."""
+    evidence = np.zeros_like(alike)
+    if sentence.triplets:
+        length = min(GRAPH_FRAMES, grid.frame_count)
+        first = int(np.convolve(alike, np.hanning(length + 2)[1:-1], "valid").argmax())
+        frames = slice(grid.stretch.start + first, grid.stretch.start + first + length)
+        shown = triplet_evidence(record, sentence.triplets, frames).max(axis=0)
+        evidence[first : first + length] = _standardise(shown, SHARE_NOISE) / 2
+    return evidence
 
 
 def match_probability(record: FeatureRecord, embedding: np.ndarray, span: FrameSpan) -> float:
-    """From 0 to 1: whether a span looks more like the sentence than like the bank's."""
-    picture = record.timeline().embeddings[slice(*span)].mean(axis=0)
+    """From 0 to 1; a half when the sentence suits the span a standard deviation better than the bank's do."""
+    timeline = record.timeline()[slice(*span)]
+    picture = timeline.embeddings.mean(axis=0) + timeline.person_embeddings.mean(axis=0)
     ordinary = sentence_bank() @ picture
-    return float(1 / (1 + np.exp(-2 * ((embedding @ picture - ordinary.mean()) / ordinary.std() - 1))))
+    return float(expit(2 * ((embedding @ picture - ordinary.mean()) / ordinary.std() - 1)))
+
+
+def _standardise(values: np.ndarray, noise: float) -> np.ndarray:
+    return (values - values.mean()) / np.hypot(values.std(), noise)

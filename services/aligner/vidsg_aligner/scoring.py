@@ -1,18 +1,23 @@
-"""A span's score: the contrast of the evidence inside and outside it, and a prior on its length."""
+"""A span's score: how its evidence contrasts with its surroundings, and a prior on its length."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
-from vidsg_aligner.evidence import frame_evidence
+from vidsg_aligner.aspect import aspect_of
+from vidsg_aligner.evidence import change, graph_support, likeness
+from vidsg_aligner.lengths import LASTING_S, length_prior
 from vidsg_aligner.posterior import SpanScorer
 from vidsg_aligner.spans import SpanGrid
+from vidsg_aligner.trained import trained_scorer
 from vidsg_shared.features.record import FeatureRecord
 from vidsg_shared.locator.model import Locator
 from vidsg_shared.schemas.captions import Sentence
 
-MEDIAN_LENGTH_S = 10
-LENGTH_SPREAD = 1.0
+CONTRAST_WEIGHT = 0.8
+SURROUNDINGS_S = 30  # On each side.
+CLEAREST = 0.995
 
 
 def span_scorer(
@@ -22,13 +27,48 @@ def span_scorer(
     grid: SpanGrid,
     locator: Locator | None,
 ) -> SpanScorer:
-    evidence = frame_evidence(record.timeline(), embeddings)
-    evidence = evidence[:, slice(*grid.stretch)]
-    evidence = (evidence - evidence.mean(axis=1, keepdims=True)) / (
-        evidence.std(axis=1, keepdims=True) + 1e-6
-    )
-    outside = np.maximum(1 - grid.lengths / grid.frame_count, 1e-3)
-    scale = (grid.lengths * outside * grid.fps) ** -0.5
-    prior = -0.5 * (np.log(grid.lengths / grid.fps / MEDIAN_LENGTH_S) / LENGTH_SPREAD) ** 2
-    prior = np.where(grid.distinct, prior, -np.inf)
-    return lambda index: grid.sums(evidence[index]) * scale + prior
+    """`embeddings` [M, D] are the encoder's of the sentences."""
+    timeline = record.timeline()[slice(*grid.stretch)]
+    aspects = [aspect_of(sentence) for sentence in sentences]
+    contrast, prior = Contrast(grid), cache(lambda aspect: length_prior(grid, aspect))
+
+    @cache
+    def evidence(index: int) -> tuple[np.ndarray, np.ndarray]:
+        sentence, aspect = sentences[index], aspects[index]
+        alike = likeness(timeline, sentence, embeddings[index])
+        if aspect in LASTING_S:
+            return alike, alike + graph_support(record, sentence, grid, alike)
+        return alike, alike + change(timeline, sentence, aspect, alike, grid.fps)
+
+    def untrained(index: int) -> np.ndarray:
+        alike, combined = evidence(index)
+        # A span that the picture alone sets apart beyond doubt wins, whatever the other evidence says.
+        return CONTRAST_WEIGHT * np.maximum(contrast(combined), contrast.if_clear(alike)) + prior(aspects[index])
+
+    if locator is None:
+        return untrained
+    return trained_scorer(record, [sentence.text for sentence in sentences], grid, locator, untrained)
+
+
+class Contrast:
+    """Each span's evidence against that around it, [T, L], as a z statistic with one sample a second.
+
+    Against the whole of a long video, ten minutes that are a little alike would beat ten seconds that match.
+    """
+
+    def __init__(self, grid: SpanGrid) -> None:
+        self._grid, self._reach = grid, round(SURROUNDINGS_S * grid.fps)
+        surrounding = grid.sums(np.ones(grid.frame_count), self._reach)
+        self._share = grid.lengths.astype(np.float32) / surrounding
+        self._scale = 1 / np.sqrt(surrounding * self._share * np.maximum(1 - self._share, 1e-3) * grid.fps)
+
+    def __call__(self, evidence: np.ndarray) -> np.ndarray:
+        # Surroundings that are below the video's mean earn a span nothing.
+        expected = np.maximum(self._grid.sums(evidence, self._reach), 0) * self._share
+        return (self._grid.sums(evidence) - expected) * self._scale
+
+    def if_clear(self, evidence: np.ndarray) -> np.ndarray:
+        """Far above the plain contrast where a span explains nearly all the variation, and below it elsewhere."""
+        most = float(evidence.std() + 1e-6) * (self._grid.frame_count / self._grid.fps) ** 0.5
+        correlation = np.clip(self(evidence) / most, -CLEAREST, CLEAREST)
+        return 2 * most * (np.arctanh(correlation) - 1)

@@ -70,10 +70,14 @@ class SpanGrid:
         """False for repeats: all the spans of one start that run past the stretch are the same."""
         return np.diff(self.ends, axis=1, prepend=-1) > 0
 
-    def sums(self, values: np.ndarray) -> np.ndarray:
-        """Each span's sum of per-frame `values` [T]."""
-        running = np.concatenate([[0], np.cumsum(values, dtype=np.float64)])
-        return (running[self.ends - self.stretch.start] - running[:-1, None]).astype(np.float32)
+    def sums(self, values: np.ndarray, reach: int = 0) -> np.ndarray:
+        """Each span's sum of per-frame `values` [T], with `reach` frames more on each side."""
+        running = np.cumsum(np.pad(values, (reach + 1, reach)), dtype=np.float32)
+        return running[2 * reach :].take(self._end_places) - running[: self.frame_count, None]
+
+    @cached_property
+    def _end_places(self) -> np.ndarray:
+        return (self.ends - self.stretch.start).astype(np.intp)
 
     def overlaps(self, span: FrameSpan) -> np.ndarray:
         """How many frames each span shares with `span`."""

@@ -34,9 +34,7 @@ class Lexicon:
             self._vectors.update(zip(new, functional.rms_norm(embedded, embedded.shape[1:]), strict=True))
         vectors = [torch.stack([self._vectors[word] for word in sentence]) for sentence in sentences]
         present = [torch.ones(len(sentence), dtype=torch.bool) for sentence in sentences]
-        targets = [
-            torch.tensor([self._places.get(word, PADDING) for word in sentence]) for sentence in sentences
-        ]
+        targets = [torch.tensor([self._places.get(word, PADDING) for word in sentence]) for sentence in sentences]
         return Words(
             pad_sequence(vectors, batch_first=True).to(device),
             pad_sequence(present, batch_first=True).to(device),

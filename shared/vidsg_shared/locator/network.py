@@ -47,9 +47,7 @@ class Attention(nn.Module):
         """`bias` broadcasts to [B, tokens, context]. The log of a mask there reweights the attention."""
         parts = (self.query(tokens), *self.key_value(context).chunk(2, dim=-1))
         query, key, value = (part.unflatten(-1, (HEADS, -1)).transpose(1, 2) for part in parts)
-        mixed = functional.scaled_dot_product_attention(
-            query, key, value, None if bias is None else bias[:, None]
-        )
+        mixed = functional.scaled_dot_product_attention(query, key, value, None if bias is None else bias[:, None])
         return self.mix(mixed.transpose(1, 2).flatten(2))
 
 
@@ -68,9 +66,7 @@ class DecoderLayer(nn.Module):
 
 
 class Decoder(nn.ModuleList):
-    def forward(
-        self, tokens: Tensor, bias: Tensor | None, context: tuple[Tensor, Tensor] | None = None
-    ) -> Tensor:
+    def forward(self, tokens: Tensor, bias: Tensor | None, context: tuple[Tensor, Tensor] | None = None) -> Tensor:
         for layer in self:
             tokens = layer(tokens, bias, context)
         return tokens
@@ -104,9 +100,7 @@ class LocatorNetwork(nn.Module):
         self.read_words = nn.Linear(shape.word_size, shape.width)
         self.clip_positions = nn.Parameter(0.02 * torch.randn(shape.clips, shape.width))
         self.word_positions = nn.Parameter(0.1 * torch.randn(MAX_WORDS, shape.width))
-        self.appended, self.first_word, self.hidden_word = (
-            nn.Parameter(torch.randn(shape.width)) for _ in range(3)
-        )
+        self.appended, self.first_word, self.hidden_word = (nn.Parameter(torch.randn(shape.width)) for _ in range(3))
         self.clip_decoder = Decoder(DecoderLayer(shape.width) for _ in range(shape.layers))
         self.word_decoder = Decoder(DecoderLayer(shape.width) for _ in range(shape.layers))
         self.proposal_head = ProposalHead(shape.width, shape.proposals)
@@ -143,9 +137,7 @@ class LocatorNetwork(nn.Module):
         sentence = _mean_word(self._encode(words)[0], words)
         return functional.cosine_similarity(masks @ clips, sentence, dim=-1)
 
-    def _reconstruction_loss(
-        self, clips: Tensor, words: Words, masks: Tensor, hidden: Tensor | None
-    ) -> Tensor:
+    def _reconstruction_loss(self, clips: Tensor, words: Words, masks: Tensor, hidden: Tensor | None) -> Tensor:
         """Each word is predicted from the masked clips and from those earlier words that are not hidden."""
         (batch, count), length = masks.shape[:2], words.present.shape[1]
         tokens = self.read_words(words.vectors)
@@ -182,9 +174,7 @@ def clip_times(clips: int, device: torch.device) -> Tensor:
 
 def gaussian_masks(centres: Tensor, sigmas: Tensor, clips: int) -> Tensor:
     """[...] to [..., C], with a peak of 1 however narrow they are."""
-    distances = (clip_times(clips, centres.device) - centres[..., None]) / sigmas[..., None].clamp(
-        min=0.25 / clips
-    )
+    distances = (clip_times(clips, centres.device) - centres[..., None]) / sigmas[..., None].clamp(min=0.25 / clips)
     exponents = -0.5 * distances**2
     return (exponents - exponents.amax(dim=-1, keepdim=True)).exp()
 

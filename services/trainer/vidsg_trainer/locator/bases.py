@@ -79,9 +79,7 @@ def _cpl(
     return BaseResult(proposals[best], loss + options.diversity_weight * _diversity(masks, options.overlap))
 
 
-def _cnm(
-    network: LocatorNetwork, clips: Tensor, words: Words, hidden: Tensor, proposal: Tensor
-) -> BaseResult:
+def _cnm(network: LocatorNetwork, clips: Tensor, words: Words, hidden: Tensor, proposal: Tensor) -> BaseResult:
     mask = network.masks(proposal)
     judged = torch.stack([mask, torch.ones_like(mask), 1 - mask], dim=1)
     inside, whole, outside = network.costs(clips, words, judged, hidden).unbind(dim=1)
@@ -112,6 +110,4 @@ def _diversity(masks: Tensor, overlap: float) -> Tensor:
     """Keeps proposals apart, and near the width that `overlap` implies."""
     shares = masks / masks.sum(dim=-1, keepdim=True)
     products = shares @ shares.mT * masks.shape[-1] / CPL_CLIPS  # [B, P, P]
-    return (
-        (products - overlap * torch.eye(masks.shape[1], device=masks.device)).square().sum(dim=(1, 2)).mean()
-    )
+    return (products - overlap * torch.eye(masks.shape[1], device=masks.device)).square().sum(dim=(1, 2)).mean()

@@ -25,7 +25,5 @@ def contrastive_loss(proposals: Tensor, scores: Tensor, *, flank: float, margin:
     windows = past[:, :-1] - past[:, 1:]  # [B, 3, C]
     # A flank outside the video gets the mean score. With 0, the whole video would be a perfect answer.
     scores = scores - scores.mean(dim=1, keepdim=True)
-    before, inside, after = ((windows * scores[:, None]).sum(dim=-1) / (windows.sum(dim=-1) + 0.1)).unbind(
-        dim=1
-    )
+    before, inside, after = ((windows * scores[:, None]).sum(dim=-1) / (windows.sum(dim=-1) + 0.1)).unbind(dim=1)
     return (relu(before - inside + margin) + relu(after - inside + margin)).mean()

@@ -65,9 +65,7 @@ def fit_locator(
         on_epoch(epochs[-1])
 
     model.initial.load_state_dict(best_weights)
-    return Fitted(
-        Locator(model.initial, model.lexicon, options.window_s), epochs, _best_epoch(epochs, options)
-    )
+    return Fitted(Locator(model.initial, model.lexicon, options.window_s), epochs, _best_epoch(epochs, options))
 
 
 def _build_model(

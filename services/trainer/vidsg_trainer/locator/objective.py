@@ -38,9 +38,7 @@ class ExpandThenClarify(nn.Module):
         if self.expanded:
             # The second model warms up too, or the first would begin by learning from random boundaries.
             descriptions = draw_descriptions(batch, first.best, options.drawn_frames, generator)
-            results[self.expanded] = second = self._base(
-                self.expanded, features, descriptions, elapsed, generator
-            )
+            results[self.expanded] = second = self._base(self.expanded, features, descriptions, elapsed, generator)
             if warm:
                 clarifying = clarifying + options.mutual_weight * mutual_loss(first.best, second.best)
 
@@ -59,9 +57,7 @@ class ExpandThenClarify(nn.Module):
         return float(result.loss + (result.head_loss or 0) + self._contrast(batch, result.best))
 
     def _features(self, batch: Sequence[Example]) -> Tensor:
-        return torch.stack([resample(each.features.float(), self.options.clips) for each in batch]).to(
-            device()
-        )
+        return torch.stack([resample(each.features.float(), self.options.clips) for each in batch]).to(device())
 
     def _base(
         self,
@@ -82,9 +78,7 @@ class ExpandThenClarify(nn.Module):
         ):
             if wanted and options.contrastive_weight:
                 stacked = torch.stack(scores).to(device())
-                loss += contrastive_loss(
-                    proposals, stacked, flank=options.flank, margin=options.contrastive_margin
-                )
+                loss += contrastive_loss(proposals, stacked, flank=options.flank, margin=options.contrastive_margin)
         return options.contrastive_weight * loss
 
 

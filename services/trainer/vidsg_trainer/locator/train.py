@@ -31,9 +31,7 @@ def train_locator(
             described_frames += len(FrameDescriptions.load(video.record).texts)
         progress("reading features", done, len(videos))
     if not by_video:
-        raise InvalidInput(
-            "A locator learns from captioned videos of two sampled frames or more, and there are none."
-        )
+        raise InvalidInput("A locator learns from captioned videos of two sampled frames or more, and there are none.")
 
     random.Random(options.seed).shuffle(by_video)
     held_out = int(options.validation_share * len(by_video))
