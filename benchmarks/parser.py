@@ -54,13 +54,10 @@ class Labels:
         objects = {code: name for code, name in table("objectclasses").items() if name != "None"}
         verbs = table("verbclasses")
         self.actions: dict[str, Action] = {
-            code: (verbs[pair.split()[1]], objects.get(pair.split()[0]))
-            for code, pair in table("mapping").items()
+            code: (verbs[pair.split()[1]], objects.get(pair.split()[0])) for code, pair in table("mapping").items()
         }
         self.verbs = {
-            name: verb
-            for verb in verbs.values()
-            for name in f"{verb}/{OTHER_VERBS.get(verb, verb)}".split("/")
+            name: verb for verb in verbs.values() for name in f"{verb}/{OTHER_VERBS.get(verb, verb)}".split("/")
         }
         self.classes = Classes(
             Vocabulary(objects=list(objects.values()), predicates=[inflect(one) for one in verbs.values()])
@@ -74,14 +71,10 @@ def read_videos(folder: Path, split: str, column: str, labels: Labels) -> list[V
     videos = []
     with (folder / f"Charades_v1_{split}.csv").open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file):
-            timed = sorted(
-                (one.split() for one in row["actions"].split(";") if one), key=lambda one: -float(one[1])
-            )
+            timed = sorted((one.split() for one in row["actions"].split(";") if one), key=lambda one: -float(one[1]))
             if timed:
                 start_s = {labels.actions[code]: float(start) for code, start, _ in timed}
-                videos.append(
-                    Video(row[column].split(";")[0] if column == "descriptions" else row[column], start_s)
-                )
+                videos.append(Video(row[column].split(";")[0] if column == "descriptions" else row[column], start_s))
     return videos
 
 
@@ -119,9 +112,7 @@ def print_f1(name: str, found: list[set[Action]], videos: list[Video]) -> None:
         hits = sum(len(said & true) for said, true in pairs)
         said_count, true_count = (sum(len(pair[side]) for pair in pairs) for side in (0, 1))
         f1 = 200 * hits / (said_count + true_count)
-        cells.append(
-            f"{title} F1 {f1:.1f} (P {100 * hits / said_count:.1f}, R {100 * hits / true_count:.1f})"
-        )
+        cells.append(f"{title} F1 {f1:.1f} (P {100 * hits / said_count:.1f}, R {100 * hits / true_count:.1f})")
     print(f"{name:<18}" + "   ".join(cells))
 
 
@@ -141,8 +132,7 @@ def main() -> None:
     print_f1("keywords", [keyword_actions(video.text, labels) for video in videos], videos)
     for name, implied in (("parser", False), ("parser + implied", True)):
         found = [
-            set().union(*(parsed_actions(one.sentence, labels, implied=implied) for one in read))
-            for read in readings
+            set().union(*(parsed_actions(one.sentence, labels, implied=implied) for one in read)) for read in readings
         ]
         print_f1(name, found, videos)
 
@@ -156,15 +146,11 @@ def main() -> None:
             moment += not reading.sentence.simultaneous
             if starts_s := [video.start_s[action] for action in found if mentions[action] == 1]:
                 timed.append((moment, reading.written_at, min(starts_s)))
-        for (moment, written_at, start_s), (next_moment, next_written_at, next_start_s) in combinations(
-            timed, 2
-        ):
+        for (moment, written_at, start_s), (next_moment, next_written_at, next_start_s) in combinations(timed, 2):
             if moment != next_moment and abs(start_s - next_start_s) >= MIN_GAP_S:
                 outcomes[written_at > next_written_at, start_s < next_start_s] += 1
     total, moved = outcomes.total(), outcomes[True, True] + outcomes[True, False]
-    by_parser, by_text = (
-        100 * (outcomes[False, True] + outcomes[True, right]) / total for right in (True, False)
-    )
+    by_parser, by_text = (100 * (outcomes[False, True] + outcomes[True, right]) / total for right in (True, False))
     print(f"order of {total} pairs: parser {by_parser:.1f}, text order {by_text:.1f}")
     print(f"of the {moved} pairs that the parser reverses, {outcomes[True, True]} are reversed in the video")
 

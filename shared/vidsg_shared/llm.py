@@ -7,10 +7,11 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, Field, SecretStr, ValidationError
+from pydantic import BaseModel, Field, Json, SecretStr, ValidationError
+from pydantic_settings import NoDecode
 
 from vidsg_shared.errors import InvalidInput, Unavailable
 from vidsg_shared.progress import Progress
@@ -33,14 +34,9 @@ class LlmSettings(EnvironmentSettings):
     llm_concurrency: int = Field(4, ge=1, description="Requests in flight, per job.")
     llm_retries: int = Field(4, ge=0, description="After a lost connection, a timeout, a 429 or a 5xx.")
     llm_timeout_s: float = Field(120, gt=0)
-
-
-def llm_settings() -> LlmSettings:
-    try:
-        return LlmSettings()
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise InvalidInput(f"VIDSG_{str(fault['loc'][0]).upper()} is wrong: {fault['msg']}.") from None
+    llm_request: Annotated[Json[dict[str, Any]] | None, NoDecode] = Field(
+        None, description="JSON laid over each request; null removes a field."
+    )
 
 
 class Llm:
@@ -50,14 +46,10 @@ class Llm:
         from openai import OpenAI  # slow to import, and most runs have no LLM
 
         if not settings.llm_url or not model:
-            raise InvalidInput(
-                "No LLM is configured: set both VIDSG_LLM_URL and VIDSG_LLM_MODEL for the workers."
-            )
+            raise InvalidInput("No LLM is configured: set both VIDSG_LLM_URL and VIDSG_LLM_MODEL for the workers.")
         address = urlsplit(settings.llm_url)
         if address.scheme not in ("http", "https") or not address.hostname:
-            raise InvalidInput(
-                "VIDSG_LLM_URL must be an http or https address, such as http://localhost:8080/v1."
-            )
+            raise InvalidInput("VIDSG_LLM_URL must be an http or https address, such as http://localhost:8080/v1.")
         # Always given: left out, the client would send OPENAI_API_KEY to whichever server this is.
         self._key = settings.llm_api_key.get_secret_value() if settings.llm_api_key else "no-key"
         self._client = OpenAI(
@@ -71,21 +63,13 @@ class Llm:
         self._lock = threading.Lock()
         self.counts: Counter[str] = Counter()
 
-    def ask_text(
-        self, messages: Messages, *, max_tokens: int, temperature: float = 0, seed: int = 0
-    ) -> str | None:
+    def ask_text(self, messages: Messages, *, max_tokens: int, temperature: float = 0, seed: int = 0) -> str | None:
         """None when the reply is empty."""
         request = {"messages": messages, "max_tokens": max_tokens, "temperature": temperature, "seed": seed}
         return self._ask(request, lambda text: text.strip() or None)
 
     def ask(
-        self,
-        messages: Messages,
-        shape: type[Reply],
-        *,
-        max_tokens: int,
-        temperature: float = 0,
-        seed: int = 0,
+        self, messages: Messages, shape: type[Reply], *, max_tokens: int, temperature: float = 0, seed: int = 0
     ) -> Reply | None:
         """None when the reply does not fit `shape`, which must require every field and forbid others."""
 
@@ -117,6 +101,8 @@ class Llm:
         return results
 
     def _ask(self, request: dict[str, Any], read: Callable[[str], Result | None]) -> Result | None:
+        merged = request | (self._settings.llm_request or {})
+        request = {name: value for name, value in merged.items() if value is not None}
         identity = json.dumps([self._settings.llm_url, self._model, request], sort_keys=True)
         key = f"{CACHE_PREFIX}/{hashlib.sha256(identity.encode()).hexdigest()}"
         with suppress(FileNotFoundError):
@@ -135,7 +121,9 @@ class Llm:
         import openai
 
         try:
-            completion = self._client.chat.completions.create(model=self._model, **request)
+            completion = self._client.chat.completions.create(
+                model=self._model, messages=request["messages"], extra_body=request
+            )
         except (openai.AuthenticationError, openai.PermissionDeniedError) as error:
             raise Unavailable(
                 f"{self._server} refused the key ({error.status_code}): check VIDSG_LLM_API_KEY."

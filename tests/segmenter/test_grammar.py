@@ -20,20 +20,16 @@ def test_triplets(triplets, caption, expected):
 @pytest.mark.parametrize(
     ("caption", "expected"),
     [
-        (
-            "A person picks up a cup, then drinks from it.",
-            "A person picks up a cup. A person drinks from the cup.",
-        ),
+        ("A person picks up a cup, then drinks from it.", "A person picks up a cup. A person drinks from the cup."),
         ("Before he sits, a man shuts the gate and waves.", "A man shuts the gate. A man waves. He sits."),
-        (
-            "He naps after eating a pear and washing a plate.",
-            "He is eating a pear. He is washing a plate. He naps.",
-        ),
+        ("He naps after eating a pear and washing a plate.", "He is eating a pear. He is washing a plate. He naps."),
         ("After she sneezes, she leaves.", "She sneezes. She leaves."),
         ("A man sits. Before that, he had sneezed.", "A man had sneezed. A man sits."),
         ("Having washed the cup, he dries it.", "He has washed the cup. He dries the cup."),
         ("A boy enters. They open a box to get a toy.", "A boy enters. A boy opens a box. A boy gets a toy."),
         ("She reads while eating, then leaves.", "She reads. ~She is eating. She leaves."),
+        ("He shuts a box, but first he sneezes.", "He sneezes. He shuts a box."),
+        ("A man, while humming, reads.", "A man is humming. ~A man reads."),
         ("While he cooks, a dog barks.", "He cooks. ~A dog barks."),
         ("He hums while walking, after he wakes.", "He wakes. He hums. ~He is walking."),
     ],

@@ -15,12 +15,8 @@ CAPTION = "A man holds a cup."
 
 
 def reply(*triplets):
-    relations = [
-        dict(zip(("subject", "predicate", "object"), one.split("/"), strict=True)) for one in triplets
-    ]
-    return json.dumps(
-        {"sentences": [{"text": "From the LLM.", "simultaneous": False, "relations": relations}]}
-    )
+    relations = [dict(zip(("subject", "predicate", "object"), one.split("/"), strict=True)) for one in triplets]
+    return json.dumps({"sentences": [{"text": "From the LLM.", "simultaneous": False, "relations": relations}]})
 
 
 class Scripted(BaseHTTPRequestHandler):
@@ -77,14 +73,19 @@ def test_a_caption_stays_text_and_only_its_own_key_is_sent(server, parse, monkey
     assert "another" not in server.requests[0]["key"]
 
 
+def test_request_fields_can_be_added_and_removed(server, parse, monkeypatch):
+    monkeypatch.setenv("VIDSG_LLM_REQUEST", '{"temperature": null, "reasoning_effort": "low"}')
+    parse([CAPTION])
+    assert "temperature" not in server.requests[0]
+    assert server.requests[0]["reasoning_effort"] == "low"
+
+
 def test_nothing_is_sent_when_the_built_in_parser_is_chosen(server, triplets):
     assert triplets(CAPTION, parser="builtin") == ["person/holding/cup"]
     assert server.requests == []
 
 
-@pytest.mark.parametrize(
-    "bad", ["I cannot help.", '{"sentences": [{"text": "A', '{"sentences": []}', None, 400, 413]
-)
+@pytest.mark.parametrize("bad", ["I cannot help.", '{"sentences": [{"text": "A', '{"sentences": []}', None, 400, 413])
 def test_an_unusable_reply_falls_back_and_is_not_kept(server, parse, bad):
     server.answer = lambda request: bad if question(request)["caption"] == CAPTION else reply()
     parsed = parse(["A dog barks.", CAPTION])
@@ -129,7 +130,7 @@ def test_a_dead_server_fails_the_job_by_name(parse, monkeypatch):
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"URL": "localhost:8080", "MODEL": "any"}, {"URL": "http://localhost", "CONCURRENCY": "0"}],
+    [{}, {"URL": "localhost:8080", "MODEL": "any"}, {"URL": "http://localhost", "CONCURRENCY": "0"}, {"REQUEST": "{"}],
 )
 def test_wrong_settings_are_named(parse, monkeypatch, settings):
     for name, value in settings.items():
@@ -166,11 +167,7 @@ def test_cancelling_stops_the_requests(server, parse):
 
 
 def test_voting_keeps_what_most_parses_say(server, triplets):
-    ballots = [
-        ["man/holding/cup", "man/eating/cup"],
-        ["person/holding/cups"],
-        ["person/holding/cup", "cup/on/table"],
-    ]
+    ballots = [["man/holding/cup", "man/eating/cup"], ["person/holding/cups"], ["person/holding/cup", "cup/on/table"]]
     server.answer = lambda request: reply(*ballots[request["seed"]])
     assert triplets(CAPTION, votes=3) == ["person/holding/cup"]
     assert [request["temperature"] > 0 for request in server.requests] == [False, True, True]
@@ -180,9 +177,7 @@ def test_switches_change_the_prompt_and_its_examples(server, parse):
     parse([CAPTION])
     parse([CAPTION], coreference=False)
     parse([CAPTION], segment=False)
-    usual, unresolved, whole = (
-        json.loads(one["messages"][2]["content"])["sentences"] for one in server.requests
-    )
+    usual, unresolved, whole = (json.loads(one["messages"][2]["content"])["sentences"] for one in server.requests)
     assert (usual[1]["text"], unresolved[1]["text"]) == ("The woman rinses the jug.", "She rinses it.")
     assert len(whole) == 1
 
@@ -199,6 +194,7 @@ def test_mapping_takes_only_labels_of_the_vocabulary(server, triplets):
 def test_a_real_server(parse, monkeypatch):
     monkeypatch.setenv("VIDSG_LLM_URL", os.environ["VIDSG_TEST_LLM_URL"])
     monkeypatch.setenv("VIDSG_LLM_MODEL", os.environ.get("VIDSG_TEST_LLM_MODEL", "default"))
+    monkeypatch.setenv("VIDSG_LLM_API_KEY", os.environ.get("VIDSG_TEST_LLM_API_KEY", ""))
     parsed = parse(["A woman holds an umbrella."])
     assert parsed.counts["llm_fallbacks"] == 0
     assert parsed.counts["llm_completion_tokens"] > 0

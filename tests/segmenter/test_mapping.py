@@ -23,12 +23,7 @@ def vocabulary(objects, predicates, **more):
         ("A boy holds a pear.", "person, child, food, fruit", "holding", ["child/holding/fruit"]),
         ("He lifts the red bin.", "worker, red bin, blue bin", "lifting", ["worker/lifting/red bin"]),
         ("She stands beside a car.", "person, car", "next to", ["person/next to/car"]),
-        (
-            "He isn't watching the TV.",
-            "person, tv",
-            "looking at, not looking at",
-            ["person/not looking at/tv"],
-        ),
+        ("He isn't watching the TV.", "person, tv", "looking at, not looking at", ["person/not looking at/tv"]),
         ("She holds the stent.", "person, stent, tent", "holding", ["person/holding/stent"]),
         # Better no class than a wrong one.
         ("He lifts a bin.", "person, red bin, blue bin", "lifting", []),
@@ -116,8 +111,7 @@ def test_word_embeddings_do_not_depend_on_their_batch():
 
 
 @pytest.mark.skipif(
-    not WordNetSettings().wordnet_path.is_dir() and os.environ.get("CI") != "true",
-    reason="needs wordnet-base",
+    not WordNetSettings().wordnet_path.is_dir() and os.environ.get("CI") != "true", reason="needs wordnet-base"
 )
 def test_wordnet_places_words_by_their_hypernyms(triplets):
     known = vocabulary("person, dog, boat", "pulling")

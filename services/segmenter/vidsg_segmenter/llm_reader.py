@@ -22,9 +22,7 @@ def read_with_llm(text: str, llm: Llm, options: ParsingOptions) -> list[Sentence
     # A reply repeats the caption and wraps each of its relations in JSON.
     max_tokens = min(256 + 3 * len(text), 4096)
     replies = [
-        llm.ask(
-            messages, Steps, max_tokens=max_tokens, temperature=VOTING_TEMPERATURE if vote else 0, seed=vote
-        )
+        llm.ask(messages, Steps, max_tokens=max_tokens, temperature=VOTING_TEMPERATURE if vote else 0, seed=vote)
         for vote in range(options.votes)
     ]
     parses = [sentences for reply in replies if reply and (sentences := _sentences(reply))]
@@ -57,9 +55,7 @@ def _sentences(reply: Steps) -> list[Sentence]:
 
 def _triplet(relation: Relation) -> Triplet | None:
     """In the built-in parser's conventions, which models follow only loosely."""
-    subject, predicate, thing = (
-        names_of(name)[0] for name in (relation.subject, relation.predicate, relation.object)
-    )
+    subject, predicate, thing = (names_of(name)[0] for name in (relation.subject, relation.predicate, relation.object))
     if (
         not subject
         or not predicate

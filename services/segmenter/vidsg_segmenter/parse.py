@@ -9,7 +9,7 @@ from vidsg_segmenter.llm_reader import read_with_llm
 from vidsg_segmenter.mapping.classes import Classes
 from vidsg_segmenter.mapping.labels import Labeller, Matches, unplaced_words, with_own_words
 from vidsg_segmenter.mapping.matchers import match_by_embeddings, match_by_llm, match_by_wordnet
-from vidsg_shared.llm import Llm, llm_settings
+from vidsg_shared.llm import Llm, LlmSettings
 from vidsg_shared.progress import Progress
 from vidsg_shared.schemas.captions import ParsedCaption, ParsedCaptions, Sentence
 from vidsg_shared.schemas.parsing import ParsingOptions
@@ -17,22 +17,16 @@ from vidsg_shared.schemas.vocabulary import Vocabulary
 from vidsg_shared.storage import Storage
 
 _CAPTIONS_PER_REPORT = 500
-_NOT_ENGLISH = (
-    "The caption {caption!r} does not seem to be English, which is all that the built-in parser reads"
-)
+_NOT_ENGLISH = "The caption {caption!r} does not seem to be English, which is all that the built-in parser reads"
 _WAY_OUT = ". To read other languages, configure an LLM with VIDSG_LLM_URL and VIDSG_LLM_MODEL."
 _LLM_FAILED = ", and the LLM gave no usable reply for it."
 
 
 def parse_captions(
-    texts: Sequence[str],
-    vocabulary: Vocabulary | None,
-    options: ParsingOptions,
-    storage: Storage,
-    progress: Progress,
+    texts: Sequence[str], vocabulary: Vocabulary | None, options: ParsingOptions, storage: Storage, progress: Progress
 ) -> ParsedCaptions:
     """One result for each text. An unreadable caption gets a `problem`; a failing LLM server raises."""
-    settings = llm_settings()
+    settings = LlmSettings()
     is_configured = bool(settings.llm_model or (settings.llm_url and not settings.llm_vision_model))
     parses_by_llm = options.parser == "llm" or (options.parser == "auto" and is_configured)
     maps_by_llm = options.mapping == "llm" and vocabulary is not None
@@ -62,9 +56,7 @@ def parse_captions(
             labelled = [label(sentence) for sentence in found]
             parsed[text] = ParsedCaption(sentences=labelled if options.segment else [_whole(text, labelled)])
     captions = [parsed.get(text) or ParsedCaption(sentences=[]) for text in texts]
-    return ParsedCaptions(
-        captions=captions, counts={**_tally(captions), **counts, **(llm.counts if llm else {})}
-    )
+    return ParsedCaptions(captions=captions, counts={**_tally(captions), **counts, **(llm.counts if llm else {})})
 
 
 def _read_built_in(

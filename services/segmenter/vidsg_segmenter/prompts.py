@@ -39,20 +39,13 @@ class Choice(Closed):
 def parsing_messages(caption: str, *, segment: bool, coreference: bool) -> Messages:
     prompt = _PROMPTS["parsing"]
     switches = {"segment": segment, "coreference": coreference}
-    rules = prompt["rules"].format(
-        **{name: prompt[name]["on" if on else "off"] for name, on in switches.items()}
-    )
+    rules = prompt["rules"].format(**{name: prompt[name]["on" if on else "off"] for name, on in switches.items()})
     shots = []
     for example in prompt["examples"]:
-        steps = [
-            _step(event if coreference else event | event.get("unresolved", {}))
-            for event in example["events"]
-        ]
+        steps = [_step(event if coreference else event | event.get("unresolved", {})) for event in example["events"]]
         if not segment:
             relations = [relation for step in steps for relation in step.relations]
-            steps = [
-                Step(text=" ".join(step.text for step in steps), simultaneous=False, relations=relations)
-            ]
+            steps = [Step(text=" ".join(step.text for step in steps), simultaneous=False, relations=relations)]
         shots.append(({"caption": example["caption"]}, Steps(sentences=steps)))
     return _conversation(rules, shots, {"caption": caption})
 
@@ -66,8 +59,7 @@ def _step(event: dict[str, Any]) -> Step:
 def mapping_messages(word: str, labels: Sequence[str]) -> Messages:
     prompt = _PROMPTS["mapping"]
     shots = [
-        ({"labels": one["labels"], "word": one["word"]}, Choice(label=one.get("label")))
-        for one in prompt["examples"]
+        ({"labels": one["labels"], "word": one["word"]}, Choice(label=one.get("label"))) for one in prompt["examples"]
     ]
     return _conversation(prompt["rules"], shots, {"labels": list(labels), "word": word})
 

@@ -24,23 +24,17 @@ class Sentence(BaseModel):
     text: str
     triplets: list[Triplet]
     simultaneous: bool = Field(False, description="It happens during the previous sentence, not after it.")
-    unmapped: list[str] = Field(
-        [], description="Words whose triplets were dropped: the vocabulary lacks them."
-    )
+    unmapped: list[str] = Field([], description="Words whose triplets were dropped: the vocabulary lacks them.")
 
 
 class ParsedCaption(BaseModel):
     sentences: list[Sentence] = Field(description="In the order in which they happen.")
-    problem: str | None = Field(
-        None, description="Why the caption could not be read, and what to do about it."
-    )
+    problem: str | None = Field(None, description="Why the caption could not be read, and what to do about it.")
 
 
 class ParsedCaptions(BaseModel):
     captions: list[ParsedCaption]
-    counts: dict[str, int] = Field(
-        description="Sentences, triplets, unreadable captions, LLM tokens and so on."
-    )
+    counts: dict[str, int] = Field(description="Sentences, triplets, unreadable captions, LLM tokens and so on.")
 
 
 class PlacedSentence(Sentence):

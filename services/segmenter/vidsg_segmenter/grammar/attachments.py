@@ -65,18 +65,12 @@ def _holders(attachment: Attachment, subjects: list[Noun]) -> list[Noun]:
         return [host] if preposition == "with" or any_is(nouns, "wearable") else subjects
     if not any_is(subjects, *ANIMATE) or (is_a(host.word, *ANIMATE) and not is_a(host.word, "straddled")):
         return [host]
-    if any_is(nouns, "place") or is_a(
-        host.word, "wearable", "place", "abstract", "body", "board", "straddled"
-    ):
+    if any_is(nouns, "place") or is_a(host.word, "wearable", "place", "abstract", "body", "board", "straddled"):
         return subjects
     if preposition == "with":  # "a pizza with olives"
         has_parts = is_a(host.word, "food", "container", "dish", "table") and not any_is(nouns, *ANIMATE)
         return [host] if has_parts else subjects
-    return (
-        subjects
-        if preposition == "on" and any_is(nouns, "phone", "computer", "board", "straddled")
-        else [host]
-    )
+    return subjects if preposition == "on" and any_is(nouns, "phone", "computer", "board", "straddled") else [host]
 
 
 def attachment_triplets(deed: Deed, attachment: Attachment) -> list[Triplet]:
@@ -123,6 +117,7 @@ def _after_object(deed: Deed, attachment: Attachment) -> Iterator[Triplet]:
     if all(is_a(noun.word, "body") for noun in present(nouns)):
         return
     is_tool = verb in VERBS["tooled"] and not any_is(nouns, "food", "wearable", "bag", "box", *ANIMATE)
+    is_tool |= any_is(nouns, "tool") and verb not in VERBS["lasting"]
     is_source = preposition in ("from", "off", "out of", "out")
     is_target = preposition in ("to", "at", "toward") and verb in VERBS["aiming"]
     follows_object = attachment.host is None or attachment.host in deed.objects

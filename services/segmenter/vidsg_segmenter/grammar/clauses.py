@@ -17,6 +17,7 @@ from vidsg_shared.vocabulary.english.nouns import is_a
 _SEPARATORS = ("conjunction", "comma")
 # These belong to no clause when the next thing is a verb: "sits without looking".
 _LEADING_ON = ("by", "to", "without", "of", "for")
+_LONGEST_LIST = 30  # subjects and objects multiply
 _STOP = Phrase("stop", ".", 0, 0)
 
 
@@ -50,11 +51,7 @@ class _ClauseReader:
                 self._clause, self._last_noun, self._sentence_has_verb = None, None, False
                 self._link, self._fronted = "start", False
             last = self._peek(0)
-            if (
-                self._clause
-                and last.tag not in (*_SEPARATORS, *LINKS, "relative")
-                and last.word not in _LEADING_ON
-            ):
+            if self._clause and last.tag not in (*_SEPARATORS, *LINKS, "relative") and last.word not in _LEADING_ON:
                 self._clause.end = last.end
             self._index += 1
         return self._clauses
@@ -99,7 +96,8 @@ class _ClauseReader:
             clause.verb, clause.has_own_subject = None, True
             self._group = clause.subjects = [noun]
         elif previous.tag in _SEPARATORS or not clause.verb:
-            self._group_for(clause, noun).append(noun)
+            group = self._group_for(clause, noun)
+            group += [noun] if len(group) < _LONGEST_LIST else []
         elif not clause.objects or (not clause.attachments and can_act(clause.objects[0])):
             clause.recipients = clause.objects  # "gives the dog a bone"
             self._group = clause.objects = [noun]
@@ -149,9 +147,7 @@ class _ClauseReader:
         host = clause.host if clause else None
         if clause and not clause.verb and (described is None or described in clause.subjects):
             clause.verb = verb
-            clause.awaits_main_verb = clause.has_own_subject and (
-                not verb.finite or previous.tag == "relative"
-            )
+            clause.awaits_main_verb = clause.has_own_subject and (not verb.finite or previous.tag == "relative")
         elif described:
             aside = self._open(verb.start, "describes")
             aside.subjects, aside.verb, aside.host = [described], verb, clause

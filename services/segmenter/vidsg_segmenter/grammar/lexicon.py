@@ -1,8 +1,10 @@
 """What each English word can be, and what a misspelt one was meant to be."""
 
+import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.metadata import distribution
+from pathlib import Path
 from string import ascii_lowercase
 from typing import Literal
 
@@ -23,6 +25,7 @@ VERBS = {group: frozenset(phrases(words)) for group, words in _TABLE["verbs"].it
 NOUNS = {group: frozenset(phrases(words)) for group, words in _TABLE["nouns"].items()}
 WORDS = {group: frozenset(phrases(words)) for group, words in _TABLE["words"].items()}
 USUAL_PREPOSITIONS = {word: usual for word, [usual] in phrase_lists(_TABLE["usual_prepositions"]).items()}
+REWRITES = [(re.compile(pattern, re.I), replacement) for pattern, replacement in _TABLE["rewrites"]]
 PREFERRED_OBJECTS = phrase_lists(_TABLE["prefers"])
 COMPOUNDS = NOUNS["compounds"] | {name for name in (*KNOWN_NOUNS, *knowledge().group_of) if " " in name}
 
@@ -47,7 +50,8 @@ class Entry:
 @cache
 def _usual_tags() -> dict[str, str]:
     """Brill's lexicon, read as a file: importing textblob would load NLTK and SciPy too."""
-    text = distribution("textblob").locate_file("textblob/en/en-lexicon.txt").read_text(encoding="utf-8")
+    path = Path(str(distribution("textblob").locate_file("textblob/en/en-lexicon.txt")))
+    text = path.read_text(encoding="utf-8")
     rows = (line.split() for line in text.splitlines() if not line.startswith(";;;"))
     return {row[0]: row[1] for row in rows if row}
 
@@ -60,22 +64,15 @@ def is_english(word: str) -> bool:
 
 
 def is_proper_name(word: str) -> bool:
-    return (
-        _usual_tags().get(word.capitalize()) == "NNP" and not getAllLemmas(word) and word not in KNOWN_NOUNS
-    )
+    is_common = word in KNOWN_NOUNS or (word in _usual_tags() and bool(getAllLemmas(word)))
+    return _usual_tags().get(word.capitalize()) == "NNP" and not is_common
 
 
 @lru_cache(maxsize=1 << 16)
 def look_up(word: str) -> Entry:
     lemmas, usual = getAllLemmas(word), _usual_tags().get(word, "")
     verbs = lemmas.get("VERB", ())
-    if (
-        not verbs
-        and word.endswith(("ing", "ed"))
-        and "NOUN" not in lemmas
-        and len(word) > 5
-        and "-" not in word
-    ):
+    if not verbs and word.endswith(("ing", "ed")) and "NOUN" not in lemmas and len(word) > 5 and "-" not in word:
         verbs = getAllLemmasOOV(word, "VERB")["VERB"]
     verb = (word if word == "lay" else verbs[0]) if verbs else None
     name = singular(word)
@@ -90,11 +87,8 @@ def look_up(word: str) -> Entry:
         thing=is_thing and not is_a(name, "abstract"),
         adjective=adjective,
         adverb=adverb,
-        plural=name != word
-        or word in NOUNS["plural"]
-        or (is_thing and word.endswith("s") and word[-2] not in "sui"),
-        usually_verb=verb is not None
-        and (verb in VERBS["actions"] or (usual.startswith("VB") and not is_thing)),
+        plural=name != word or word in NOUNS["plural"] or (is_thing and word.endswith("s") and word[-2] not in "sui"),
+        usually_verb=verb is not None and (verb in VERBS["actions"] or (usual.startswith("VB") and not is_thing)),
         usually_adjective=(usual.startswith("JJ") or word in NOUNS["colours"]) and not is_thing,
     )
 

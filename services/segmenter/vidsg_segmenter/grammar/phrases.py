@@ -80,13 +80,8 @@ def find_phrases(tokens: list[Token], names: Set[str]) -> list[Phrase]:
         else:
             phrase = Phrase(token.tag, token.word, start, start + 1)
         start = phrase.end
-        if (
-            isinstance(phrase, Noun)
-            and len(phrases) > 1
-            and phrases[-1].word in ("of", "full of")
-            and isinstance(phrases[-2], Noun)
-        ):
-            whole = phrases[-2]
+        whole = phrases[-2] if len(phrases) > 1 and phrases[-1].word in ("of", "full of") else None
+        if isinstance(whole, Noun) and isinstance(phrase, Noun):
             del phrases[-2:]
             opens_caption = all(earlier.word in ("this", "be", "there", "here") for earlier in phrases[:4])
             phrase = _join_of(whole, phrase, opens_caption)
@@ -111,14 +106,10 @@ def _noun_phrase(tokens: list[Token], start: int, names: Set[str]) -> Phrase:
     name = head.entry.noun or head.word
     if heads[-1] - 1 in heads and " " not in name:
         name = _compound(words[heads[-1] - 1], name, names)
-    if (
-        head.entry.form == "ing"
-        and head.entry.usually_verb
-        and head.word not in NOUNS["ing"]
-        and name not in names
-    ):
+    if head.entry.form == "ing" and head.entry.usually_verb and head.word not in NOUNS["ing"] and name not in names:
         name = "activity"
-    if words[0].tag == "noun" and head.text.istitle() and name not in names and is_proper_name(head.word):
+    is_name = head.text.istitle() and (is_proper_name(head.word) or len(head.word) == 1)
+    if words[0].word in NOUNS["titles"] or (words[0].tag == "noun" and is_name and name not in names):
         name = PERSON
     return Noun("noun", name, start, end, plural=head.entry.plural, absent=words[0].word == "no")
 
@@ -126,16 +117,11 @@ def _noun_phrase(tokens: list[Token], start: int, names: Set[str]) -> Phrase:
 def _compound(modifier: Token, head: str, names: Set[str]) -> str:
     """The name of a thing that is written as two nouns."""
     first = modifier.entry.noun or modifier.word
-    if first == PERSON and len(head) == 1:  # "person B"
-        return PERSON
-    if (
-        head in ("slice", "piece", "pile", "stack", "edge", "top")
-        and first in KNOWN_NOUNS
-        and not is_a(first, "wearable")
-    ):
+    is_portion = head in ("slice", "piece", "pile", "stack", "edge") and first in KNOWN_NOUNS
+    if is_portion or _is_own_door(first, head):
         return first
-    if _is_own_door(first, head):
-        return first
+    if first == "toy":
+        return f"toy {head}"
     if head in KNOWN_NOUNS or head in names or is_a(first, "place") or " " in first:  # "kitchen table"
         return head
     return f"{modifier.word} {head}"  # "pallet jack"
@@ -165,6 +151,8 @@ def _join_of(first: Noun, second: Noun, opens_caption: bool) -> Noun:
     head = first.word.rpartition(" ")[2]
     if opens_caption and head in NOUNS["framing"]:
         return second
+    if second.tag == "pronoun" and head == "one":
+        return Noun("pronoun", "one", first.start, second.end)
     if head in NOUNS["partitive"] or first.tag == "pronoun":
         second.measure, second.plural = head, second.plural and head != "one"
         second.start = first.start if second.tag == "noun" else second.start
@@ -198,20 +186,11 @@ def _verb_group(tokens: list[Token], start: int) -> Phrase:
             group.negated |= group.word in VERBS["denying"]
             is_first = index == start or (not group.word and tokens[start].tag == "negation")
             group.finite |= is_first and token.entry.form != "ing"
-            group.may_be_participle = token.word.endswith("ed") or token.word == inflect(
-                token.entry.verb or "be", "VBN"
-            )
-            after_get = group.word == "get" and tokens[index - 1].tag == "verb"
-            group.passive = (
-                (after_be or after_get)
-                and group.may_be_participle
-                and token.word not in ("come", "run", "become")
-            )
-            group.word, group.form, after_be = (
-                token.entry.verb or token.word,
-                token.entry.form or "base",
-                False,
-            )
+            verb = token.entry.verb or token.word
+            group.may_be_participle = token.word.endswith("ed") or token.word == inflect(verb, "VBN")
+            is_helped = after_be or (group.word == "get" and tokens[index - 1].tag == "verb")
+            group.passive = is_helped and group.may_be_participle and verb not in ("come", "run", "become")
+            group.word, group.form, after_be = verb, token.entry.form or "base", False
     if group.word or after_be:
         group.word = group.word or "be"
         return group

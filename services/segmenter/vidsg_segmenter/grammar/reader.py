@@ -32,16 +32,14 @@ def read_caption(text: str, names: Set[str] = frozenset(), *, coreference: bool 
     fill_subjects(clauses)
     share_objects(clauses)
     resolve_pronouns(clauses, coreference=coreference)
-    # "A man, while sitting, reads" leaves a clause that is only its subject.
-    clauses = [one for one in clauses if one.verb or one.attachments or one.link != "start"] or clauses
+    # Fragments, such as the subject in "A man, while sitting, reads", are no events.
+    clauses = [one for one in clauses if one.verb or one.attachments] or clauses
     previous = dict(zip(clauses[1:], clauses, strict=False))
     readings = []
     for event in order_events(clauses):
         main = event.clauses[0]
         triplets = [one for clause in event.clauses for one in clause_triplets(clause, previous.get(clause))]
         triplets += [Triplet(noun.word, "", "") for noun in main.subjects if noun.tag == "noun"]
-        sentence = Sentence(
-            text=event_text(event, tokens), triplets=triplets, simultaneous=event.simultaneous
-        )
+        sentence = Sentence(text=event_text(event, tokens), triplets=triplets, simultaneous=event.simultaneous)
         readings.append(Reading(sentence, main.start))
     return readings

@@ -5,12 +5,12 @@ from dataclasses import replace
 from itertools import pairwise
 
 from vidsg_segmenter.grammar.lexicon import NOUNS, PREFERRED_OBJECTS, VERBS
-from vidsg_segmenter.grammar.phrases import Noun, anyone, meant
-from vidsg_segmenter.grammar.structure import Clause
-from vidsg_shared.vocabulary.english.nouns import PERSON, is_a, is_animate
+from vidsg_segmenter.grammar.phrases import Noun, any_is, anyone, meant
+from vidsg_segmenter.grammar.structure import Attachment, Clause
+from vidsg_shared.vocabulary.english.nouns import KNOWN_NOUNS, PERSON, is_a, is_animate
 
 _THING_PRONOUNS = ("it", "them", "this", "that", "some")
-_INDEFINITE = ("something", "anything", "nothing", "everything", "no one", "nobody")
+_INDEFINITE = ("something", "anything", "nothing", "everything", "no one", "nobody", "somewhere", "anywhere")
 _OTHER_SEX = {"he": ("woman", "girl"), "she": ("man", "boy")}
 _REMEMBERED_CLAUSES = 8
 
@@ -21,20 +21,14 @@ def fill_subjects(clauses: list[Clause]) -> None:
     for index, clause in enumerate(clauses):
         if clause.link == "start":
             subjects = actors
-        if (
-            clause.verb
-            and not clause.verb.passive
-            and clause.verb.word in VERBS["actions"] - {"sit", "spin", "hang"}
-        ):
+        if clause.verb and not clause.verb.passive and clause.verb.word in VERBS["actions"] - {"sit", "spin", "hang"}:
             for noun in clause.subjects:
                 noun.word = PERSON if noun.word in NOUNS["actors"] and not noun.content else noun.word
         if not clause.subjects and clause.verb:
             ahead = clauses[index + 1 : index + _REMEMBERED_CLAUSES] if clause.fronted else []
             main = next((later for later in ahead if later.has_own_subject or later.link == "start"), None)
             is_main = main and main.has_own_subject and main.link == "and"
-            is_order = (
-                clause.verb.form == "base" and clause.verb.finite and index > 0 and clauses[index - 1].fronted
-            )
+            is_order = clause.verb.form == "base" and clause.verb.finite and index > 0 and clauses[index - 1].fronted
             clause.subjects = main.subjects if main and is_main else [anyone()] if is_order else subjects
         is_aside = clause.link == "describes" or (clause.verb and clause.verb.passive and not _acts(clause))
         if clause.subjects and not is_aside and (clause.verb or _acts(clause)):
@@ -64,26 +58,21 @@ def resolve_pronouns(clauses: list[Clause], *, coreference: bool) -> None:
                 noun.referents = _object_referents(noun, clause, earlier, preposition=None)
         for attachment in clause.attachments:
             for noun in attachment.nouns:
-                if noun.tag != "pronoun":
-                    continue
-                having = [
-                    one
-                    for one in clause.attachments
-                    if one.preposition == "with" and attachment.host in one.nouns
-                ]
-                if having and noun.word in ("it", "them"):  # "a box with shoes in it"
-                    noun.referents = meant([having[0].host] if having[0].host else clause.subjects)
-                else:
-                    noun.referents = _object_referents(noun, clause, earlier, attachment.preposition)
-        if (
-            clause.verb
-            and clause.verb.word in ("eat", "drink")
-            and not clause.objects
-            and not clause.attachments
-        ):
+                if noun.tag == "pronoun":
+                    owner = _owner(attachment, clause) if noun.word in ("it", "them") else []
+                    noun.referents = owner or _object_referents(noun, clause, earlier, attachment.preposition)
+        if clause.verb and clause.verb.word in ("eat", "drink") and not clause.objects and not clause.attachments:
             kinds = PREFERRED_OBJECTS[clause.verb.word]  # "picks up a cup and drinks"
             before = [noun for one in earlier[-1:] for noun in meant(one.objects)]
             clause.objects = [noun for noun in before if is_a(noun.word, *kinds)][-1:]
+
+
+def _owner(attachment: Attachment, clause: Clause) -> list[Noun]:
+    """The box in "a box with shoes in it"."""
+    for earlier in clause.attachments:
+        if earlier.preposition == "with" and attachment.host in earlier.nouns:
+            return meant([earlier.host] if earlier.host else clause.subjects)
+    return []
 
 
 def _acts(clause: Clause) -> bool:
@@ -98,29 +87,20 @@ def _subject_referents(pronoun: Noun, clause: Clause, earlier: list[Clause]) -> 
         verb = clause.verb
         is_deed = verb is not None and not verb.passive and verb.word != "be"
         things = [group for group in actors if group and not is_a(group[0].word, PERSON)]
-        animals = [
-            group for group in _mentions(clause, earlier[-2:], pronoun) if is_a(group[0].word, "animal")
-        ]
-        return (
-            (things + animals)[0]
-            if (things or animals) and is_deed
-            else _object_referents(pronoun, clause, earlier, None)
-        )
+        animals = [group for group in _mentions(clause, earlier[-2:], pronoun) if is_a(group[0].word, "animal")]
+        if is_deed and (things or animals):
+            return (things or animals)[0]
+        return _object_referents(pronoun, clause, earlier, preposition=None)
     if pronoun.word in ("he", "she", "they"):
         living = [group for group in actors if group and is_animate(group[0].word)]
         people = [group for group in living if is_a(group[0].word, PERSON)]
-        others = _OTHER_SEX.get(pronoun.word, ())
-        is_plain = len({group[0].word for group in people}) <= 1 and not any(
-            is_a(group[0].word, *others) for group in people
-        )
-        if is_plain and living:
+        is_other_sex = any(any_is(group, *_OTHER_SEX.get(pronoun.word, ())) for group in people)
+        if living and len({group[0].word for group in people}) <= 1 and not is_other_sex:
             return (people or living)[0]
     return [anyone()]
 
 
-def _object_referents(
-    pronoun: Noun, clause: Clause, earlier: list[Clause], preposition: str | None
-) -> list[Noun]:
+def _object_referents(pronoun: Noun, clause: Clause, earlier: list[Clause], preposition: str | None) -> list[Noun]:
     word = pronoun.word
     if word == "something":
         return [Noun("noun", word, pronoun.start, pronoun.end)]
@@ -132,11 +112,7 @@ def _object_referents(
         return [anyone()]
     own = meant(clause.subjects + (clause.objects if preposition else []))
     taken = {noun.word for noun in own}
-    groups = [
-        group
-        for group in _mentions(clause, earlier, pronoun)
-        if taken.isdisjoint(noun.word for noun in group)
-    ]
+    groups = [group for group in _mentions(clause, earlier, pronoun) if taken.isdisjoint(noun.word for noun in group)]
     things = [group for group in groups if all(map(_may_be_it, group))]
     wants_many = word == "them"
     if wants_many:
@@ -147,21 +123,25 @@ def _object_referents(
     kinds = PREFERRED_OBJECTS.get(verb, [])
     if preposition and clause.objects:  # "puts the cup on it"
         kinds = ["furniture", "container", "dish", "appliance"] if verb in VERBS["placing"] else []
-    suited = [group for group in fitting[:3] if is_a(group[0].word, *kinds)]
+    suited = [group for group in fitting[:3] if any_is(group, *kinds)]
+    if fitting and fitting[0][0].word not in KNOWN_NOUNS:  # nothing speaks against it
+        return fitting[0]
     if wants_many and preposition and not fitting:  # "the floor around them"
         return meant(clause.subjects)
     return next(iter(suited or fitting or things), [])
 
 
 def _may_be_it(noun: Noun) -> bool:
-    is_vague_thing = noun.word in ("something", "item", "object", "thing")
+    is_vague_thing = noun.word in ("something", "thing")
     return is_vague_thing or not is_a(noun.word, PERSON, "abstract", "place", "body", "wall")
 
 
 def _mentions(clause: Clause, earlier: list[Clause], pronoun: Noun) -> Iterator[list[Noun]]:
     """What was named before the pronoun, the most prominent first."""
     for one in [clause, *reversed(earlier)]:
-        groups = [one.objects, *(attachment.nouns for attachment in one.attachments), one.subjects]
+        # What the subject wears ("a man in a vest") is only there to tell who is meant.
+        places = [each.nouns for each in one.attachments if not (each.before_verb and any_is(each.nouns, "wearable"))]
+        groups = [one.objects, *places, one.subjects]
         for group in groups:
             if found := meant([noun for noun in group if noun.start < pronoun.start]):
                 yield found

@@ -25,9 +25,7 @@ def clause_triplets(clause: Clause, previous: Clause | None) -> Iterator[Triplet
         return
     doers, objects, agent = clause.subjects, clause.objects, None
     if verb.passive and verb.word != "seat" and not objects:
-        agent = next(
-            (one for one in clause.attachments if one.preposition == "by" and not one.before_verb), None
-        )
+        agent = next((one for one in clause.attachments if one.preposition == "by" and not one.before_verb), None)
         is_done_by_someone = agent and any_is(agent.nouns, *ANIMATE) and verb.word != "park"
         if verb.word in VERBS["states"] and not is_done_by_someone:
             yield from _state_triplets(clause, verb)
@@ -38,9 +36,7 @@ def clause_triplets(clause: Clause, previous: Clause | None) -> Iterator[Triplet
 
     deed = _deed(clause, verb, doers, objects)
     yield from _object_triplets(deed)
-    yield from pairs(
-        deed.doers, deed.action if verb.word == "feed" else f"{deed.action} to", clause.recipients
-    )
+    yield from pairs(deed.doers, deed.action if verb.word == "feed" else f"{deed.action} to", clause.recipients)
     if clause.link == "purpose" and previous and previous.verb and previous.verb.word == "use":
         yield from pairs(deed.doers, f"{deed.action} with", previous.objects)
     for attachment in clause.attachments:

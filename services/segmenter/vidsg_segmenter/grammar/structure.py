@@ -92,9 +92,7 @@ def describes_noun(clause: Clause, noun: Noun, verb: Verb) -> bool:
     if clause.subjects and not any(map(can_act, clause.subjects)):
         return verb.passive or can_act(noun)
     is_tucked_in = verb.word in ("cover", "wrap") and is_a(noun.word, "bed", "sofa", "chair")
-    if verb.word in ("dress", "seat", "wear", "hold", "carry") or (
-        is_tucked_in and governing in VERBS["posture"]
-    ):
+    if verb.word in ("dress", "seat", "wear", "hold", "carry") or (is_tucked_in and governing in VERBS["posture"]):
         return False
     if verb.passive:
         return True

@@ -40,11 +40,7 @@ def _advance(context: Context, token: Token) -> None:
 def _closed_tag(token: Token, following: Token, beyond: Token, context: Context) -> str:
     """Most function words have one use; these are the ones that have several."""
     word, previous = token.word, context.previous
-    is_determined = previous.tag in ("determiner", "possessive") and previous.word not in (
-        "this",
-        "both",
-        "all",
-    )
+    is_determined = previous.tag in ("determiner", "possessive") and previous.word not in ("this", "both", "all")
     at_break = previous.tag in ("stop", "pronoun", "conjunction", "comma")
     may_own = following.may_be_nominal or following.word == "back" or following.entry.form == "past"
     if word == "the" and at_break and _starts_predicate(following, beyond):  # "The pick up a cup"
@@ -76,9 +72,7 @@ def _closed_tag(token: Token, following: Token, beyond: Token, context: Context)
 def _starts_predicate(token: Token, following: Token) -> bool:
     if not token.is_action or token.entry.form not in ("base", "s") or token.entry.usually_adjective:
         return False
-    if token.word in ("stop", "start", "begin") and (
-        following.word == "and" or following.entry.form == "ing"
-    ):
+    if token.word in ("stop", "start", "begin") and (following.word == "and" or following.entry.form == "ing"):
         return True
     return following.starts_object or following.word in ("up", "down")
 
@@ -107,11 +101,7 @@ def _open_tag(token: Token, following: Token, beyond: Token, context: Context) -
     entry, previous = token.entry, context.previous
     if entry.verb in ("do", "have") and _is_auxiliary(token, following, beyond):
         return "auxiliary"
-    if (
-        previous.word == "the"
-        and token.word in ("other", "first", "second")
-        and _stands_alone(following, beyond)
-    ):
+    if previous.word == "the" and token.word in ("other", "first", "second") and _stands_alone(following, beyond):
         return "pronoun"
     # A verb that no dictionary has: "a chemist pipettes the acid".
     needs_verb = previous.tag == "noun" and not context.has_verb and following.word in ("a", "an", "the")

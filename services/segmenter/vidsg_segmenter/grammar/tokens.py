@@ -1,38 +1,18 @@
 """Text into words, with typos mended and fixed phrases joined."""
 
 import re
+import unicodedata
 from collections.abc import Set
 from dataclasses import dataclass
 
-from vidsg_segmenter.grammar.lexicon import CLOSED, COMPOUNDS, WORDS, Entry, is_proper_name, look_up, respell
+from vidsg_segmenter.grammar.lexicon import CLOSED, COMPOUNDS, REWRITES, WORDS, Entry, is_proper_name, look_up, respell
 from vidsg_shared.vocabulary.english.nouns import singular
 
 NOUN_STARTS = ("determiner", "possessive", "number")
 
 _TOKEN = re.compile(
-    r"\d+(?:[.,:]\d+)+|\w+?(?=n't\b)|n't\b|(?<=\w)'(?:s|re|m|ll|ve|d)\b|\w+(?:-\w+)*|--|[.,;:!?()&\u2013\u2014-]",
-    re.I,
+    r"\d+(?:[.,:]\d+)+|\w+?(?=n't\b)|n't\b|(?<=\w)'(?:s|re|m|ll|ve|d)\b|\w+(?:-\w+)*|--|[.,;:!?()&\u2013\u2014-]", re.I
 )
-# Slips that are words themselves, known by what follows.
-_SLIPS = [
-    (re.compile(pattern, re.I), meant)
-    for pattern, meant in (
-        (r"\b(mr|mrs|ms|dr|st)\.", r"\1"),
-        (r"\bt\.v\b", "TV"),
-        (r"\b(?:though|trough)(?= (?:(?:an?|the|their) )?(?:door|hall|room))", "through"),
-        (r"(?<!er)(?<!more)(?<!less) than\b", " then"),
-        (r"\b((?:tak|turn)(?:e|es|s|ed|ing)?|took) of\b", r"\1 off"),
-        (r"\bon front of\b", "in front of"),
-        (r"\bcannot\b", "can not"),
-        (r"(?<=[a-z])/(?=[a-z])", " or "),
-        (r"\b(carr|tid|tr|dr|empt)y'?s\b", r"\1ies"),
-        (r"\b(set|put|sit|take|get|open|pick|grab|hold|throw|eat|walk)'s\b", r"\1s"),
-        (r"\bbeing(s?) to\b", r"begin\1 to"),
-        (r"\b(in|into|on|of|with|from) it's\b", r"\1 its"),
-        (r"\bthere(?= (?:phone|shoes|clothes|hands?|hair|laptop|head)\b)", "their"),
-        (r"(?<=\w) s\b", "'s"),
-    )
-]
 _BEFORE_NOT = {"ca": "can", "wo": "will"}
 _LONGEST_PHRASE = 4
 _PHRASE_STARTS = frozenset(phrase.split()[0] for phrase in (*CLOSED, *COMPOUNDS) if " " in phrase)
@@ -57,16 +37,14 @@ class Token:
 
     @property
     def starts_object(self) -> bool:
-        return self.tag in NOUN_STARTS or (
-            self.tag == "pronoun" and self.word not in WORDS["subject_pronouns"]
-        )
+        return self.tag in NOUN_STARTS or (self.tag == "pronoun" and self.word not in WORDS["subject_pronouns"])
 
 
 def tokenize(text: str, names: Set[str] = frozenset()) -> list[Token]:
     """`names` are a vocabulary's own nouns, which are never respelt or split."""
-    text = text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    for slip, meant in _SLIPS:
-        text = slip.sub(meant, text)
+    text = unicodedata.normalize("NFKC", text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    for pattern, replacement in REWRITES:
+        text = pattern.sub(replacement, text)
     own_words = {word for name in names for word in name.split()}
     texts: list[str] = []
     for written in _TOKEN.findall(text.lower() if text.isupper() else text):
@@ -107,7 +85,5 @@ def _token(text: str, word: str) -> Token:
     if word[0].isdigit():
         return Token(text, word, Entry(), "number")
     if " " in word:
-        return Token(
-            text, word, Entry(noun=singular(word), plural=singular(word) != word, thing=True), "noun"
-        )
+        return Token(text, word, Entry(noun=singular(word), plural=singular(word) != word, thing=True), "noun")
     return Token(text, word, look_up(word))

@@ -29,9 +29,7 @@ def is_verb(token: Token, following: Token, context: Context) -> bool:
             return following.starts_object and (is_slip or (entry.form == "ing" and previous.word == "'s"))
         case "adjective":  # "a man in red rides a horse"
             ends_phrase = not context.determiner or previous.entry.noun is not None
-            takes_more = following.starts_object or (
-                following.tag == "preposition" and following.word != "of"
-            )
+            takes_more = following.starts_object or (following.tag == "preposition" and following.word != "of")
             is_inflected = entry.form == "ing" or (entry.form == "s" and not context.has_verb)
             return ends_phrase and takes_more and is_inflected and token.is_action
         case "auxiliary":  # "is play the guitar", but "is open"
@@ -78,16 +76,16 @@ def _after_noun(token: Token, following: Token, context: Context) -> bool:
     if entry.form == "past":
         if not is_singular and not context.has_verb:
             return entry.noun is None or entry.usually_verb
-        is_subject = is_a(noun.noun or "", PERSON) or (
-            can_act and not context.has_verb and token.word != "drawn"
-        )
+        is_subject = is_a(noun.noun or "", PERSON) or (can_act and not context.has_verb and token.word != "drawn")
         return is_subject or not following.may_be_nominal  # but "a snow covered slope"
     if entry.noun is None:
-        is_adjective = entry.usually_adjective and following.may_be_nominal
+        is_adjective = entry.usually_adjective and (following.may_be_nominal or following.tag == "stop")
         return (can_act and entry.usually_verb) or not is_adjective
     if following.word == "of" or following.tag == "auxiliary":
         return False
     if entry.form == "s":
+        if (not entry.thing and following.word in ("a", "an", "the")) or following.word.startswith("away"):
+            return True
         if is_singular or following.starts_object:  # "a" allows no plural noun
             return entry.usually_verb or not context.has_verb
         return token.is_action or (not context.has_verb and (can_act or following.may_be_nominal))

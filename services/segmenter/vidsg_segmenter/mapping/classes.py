@@ -23,9 +23,7 @@ class Classes:
             for name in names_of(label):
                 self.predicates.setdefault(predicates.standard_predicate(name), label)
         # These run from the object to the person: "table in front of person".
-        self.spatial = {
-            label for label, family in vocabulary.family_of.items() if family.lower() == SPATIAL_FAMILY
-        }
+        self.spatial = {label for label, family in vocabulary.family_of.items() if family.lower() == SPATIAL_FAMILY}
 
         # Where the only people are called "worker", say, anyone is one.
         people = [name for name in self.objects if nouns.is_a(name, nouns.PERSON)]

@@ -33,9 +33,7 @@ def _own_word(name: str) -> str:
 
 def _between_things(triplets: Iterable[Triplet], classes: Classes | None = None) -> list[Triplet]:
     def is_thing(name: str) -> bool:
-        return bool(name) and (
-            not is_a(name, "abstract") or (classes is not None and name in classes.objects)
-        )
+        return bool(name) and (not is_a(name, "abstract") or (classes is not None and name in classes.objects))
 
     return [one for one in triplets if is_thing(one.subject) and is_thing(one.object)]
 

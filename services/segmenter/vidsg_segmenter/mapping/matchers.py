@@ -71,22 +71,15 @@ def match_by_wordnet(nouns: list[str], predicates: list[str], classes: Classes) 
     )
 
 
-def _first_named(
-    words: list[str], names_for: Callable[[str], Iterable[str]], labels: dict[str, str]
-) -> dict[str, str]:
+def _first_named(words: list[str], names_for: Callable[[str], Iterable[str]], labels: dict[str, str]) -> dict[str, str]:
     found = {word: next((labels[name] for name in names_for(word) if name in labels), None) for word in words}
     return {word: label for word, label in found.items() if label}
 
 
-def match_by_llm(
-    nouns: list[str], predicates: list[str], classes: Classes, llm: Llm, progress: Progress
-) -> Matches:
+def match_by_llm(nouns: list[str], predicates: list[str], classes: Classes, llm: Llm, progress: Progress) -> Matches:
     def choose(words: list[str], labels: list[str], stage: str) -> dict[str, str]:
         replies = llm.map(
-            lambda word: llm.ask(mapping_messages(word, labels), Choice, max_tokens=96),
-            words,
-            stage,
-            progress,
+            lambda word: llm.ask(mapping_messages(word, labels), Choice, max_tokens=96), words, stage, progress
         )
         return {
             word: reply.label

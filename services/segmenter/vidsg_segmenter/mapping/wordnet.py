@@ -22,10 +22,7 @@ class WordNetSettings(EnvironmentSettings):
 class WordNet:
     def __init__(self, folder: Path, part: Literal["noun", "verb"]) -> None:
         try:
-            index, self._data = (
-                (folder / f"index.{part}").read_bytes(),
-                (folder / f"data.{part}").read_bytes(),
-            )
+            index, self._data = ((folder / f"index.{part}").read_bytes(), (folder / f"data.{part}").read_bytes())
         except OSError as error:
             raise Unavailable(
                 f"WordNet is not in {folder}. Install it (Debian and Ubuntu: `apt install wordnet-base`), "
@@ -44,10 +41,7 @@ class WordNet:
             if offset is None:
                 break
             fields = self._synset(offset)
-            lemmas = [
-                lemma.decode().replace("_", " ").lower()
-                for lemma in fields[4 : 4 + 2 * int(fields[3], 16) : 2]
-            ]
+            lemmas = [lemma.decode().replace("_", " ").lower() for lemma in fields[4 : 4 + 2 * int(fields[3], 16) : 2]]
             # "Seat" is a name of buttocks too, but that is not what a vocabulary means by it.
             names += [lemma for lemma in lemmas if offset in self._senses.get(lemma, [])[:3]]
             offset = fields[fields.index(b"@") + 1] if b"@" in fields else None
@@ -55,9 +49,7 @@ class WordNet:
 
     def _commonest_sense(self, word: str) -> bytes | None:
         senses = self._senses.get(word, [])[:1]
-        return next(
-            (one for one in senses if self._part == "verb" or self._synset(one)[1] in _VISIBLE_FILES), None
-        )
+        return next((one for one in senses if self._part == "verb" or self._synset(one)[1] in _VISIBLE_FILES), None)
 
     def _synset(self, offset: bytes) -> list[bytes]:
         """Offset, lexicographer file, part of speech, lemma count in hex, lemmas and their ids, pointers."""

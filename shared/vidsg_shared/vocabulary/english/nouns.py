@@ -57,6 +57,8 @@ def names_for(name: str) -> tuple[str, ...]:
 
 def _guess_kinds(name: str) -> list[str]:
     """A "steel fire truck" is a "fire truck", and a "craftsman" is a person."""
+    if name.startswith("toy "):
+        return ["toy"]
     if " " in name:
         return list(names_for(name.partition(" ")[2]))
     is_human = (

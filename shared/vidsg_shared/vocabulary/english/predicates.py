@@ -54,9 +54,7 @@ def synonyms_of(predicate: str) -> list[str]:
 def names_for(predicate: str) -> tuple[str, ...]:
     """Every way to say it, nearest first: "slicing", "cutting"."""
     verb, _, particle = predicate.partition(" ")
-    names = (
-        [predicate, verb] if verb in _THOROUGH and particle in ("up", "out", "off", "down") else [predicate]
-    )
+    names = [predicate, verb] if verb in _THOROUGH and particle in ("up", "out", "off", "down") else [predicate]
     for known in names:
         wider = dict.fromkeys([*_SYNONYMS.get(known, ()), *_BROADER.get(known, ())])
         names.extend(other for other in wider if other not in names)
