@@ -92,6 +92,8 @@ def _after_verb(deed: Deed, attachment: Attachment) -> Iterator[Triplet]:
     is_medium = preposition in ("on", "in") and any_is(nouns, "device", "mirror", "screen", "readable")
     if is_medium and verb in VERBS["attending"]:  # "watches a film on a laptop"
         yield from pairs(deed.doers, f"{deed.action} {preposition}", nouns)
+    elif has_object and preposition in ("on", "in") and any_is(nouns, "furniture") and not _holds_doer(nouns, verb):
+        return  # "arranges things on a shelf"
     elif has_object or (follows_noun and not _goes_with_verb(verb, attachment)):
         yield from placed(deed.doers, attachment, deed.clause)
     else:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from vidsg_segmenter.grammar.clauses import find_clauses
 from vidsg_segmenter.grammar.order import order_events
 from vidsg_segmenter.grammar.phrases import find_phrases
-from vidsg_segmenter.grammar.references import fill_subjects, resolve_pronouns, share_objects
+from vidsg_segmenter.grammar.references import fill_subjects, hide_viewpoint, resolve_pronouns, share_objects
 from vidsg_segmenter.grammar.relations import clause_triplets
 from vidsg_segmenter.grammar.tagging import tag_tokens
 from vidsg_segmenter.grammar.tokens import tokenize
@@ -32,6 +32,7 @@ def read_caption(text: str, names: Set[str] = frozenset(), *, coreference: bool 
     fill_subjects(clauses)
     share_objects(clauses)
     resolve_pronouns(clauses, coreference=coreference)
+    hide_viewpoint(clauses)
     # Fragments, such as the subject in "A man, while sitting, reads", are no events.
     clauses = [one for one in clauses if one.verb or one.attachments] or clauses
     previous = dict(zip(clauses[1:], clauses, strict=False))

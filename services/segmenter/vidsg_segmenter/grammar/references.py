@@ -24,7 +24,9 @@ def fill_subjects(clauses: list[Clause]) -> None:
         if clause.verb and not clause.verb.passive and clause.verb.word in VERBS["actions"] - {"sit", "spin", "hang"}:
             for noun in clause.subjects:
                 noun.word = PERSON if noun.word in NOUNS["actors"] and not noun.content else noun.word
-        if not clause.subjects and clause.verb:
+        if not clause.subjects and clause.link == "meanwhile" and not clause.verb:  # "while on a bench"
+            clause.subjects = subjects
+        elif not clause.subjects and clause.verb:
             ahead = clauses[index + 1 : index + _REMEMBERED_CLAUSES] if clause.fronted else []
             main = next((later for later in ahead if later.has_own_subject or later.link == "start"), None)
             is_main = main and main.has_own_subject and main.link == "and"
@@ -59,7 +61,7 @@ def resolve_pronouns(clauses: list[Clause], *, coreference: bool) -> None:
         for attachment in clause.attachments:
             for noun in attachment.nouns:
                 if noun.tag == "pronoun":
-                    owner = _owner(attachment, clause) if noun.word in ("it", "them") else []
+                    owner = _owner(attachment, clause, noun) if noun.word in ("it", "them") else []
                     noun.referents = owner or _object_referents(noun, clause, earlier, attachment.preposition)
         if clause.verb and clause.verb.word in ("eat", "drink") and not clause.objects and not clause.attachments:
             kinds = PREFERRED_OBJECTS[clause.verb.word]  # "picks up a cup and drinks"
@@ -67,11 +69,26 @@ def resolve_pronouns(clauses: list[Clause], *, coreference: bool) -> None:
             clause.objects = [noun for noun in before if is_a(noun.word, *kinds)][-1:]
 
 
-def _owner(attachment: Attachment, clause: Clause) -> list[Noun]:
+def hide_viewpoint(clauses: list[Clause]) -> None:
+    """The camera that someone smiles at is the one that films, unless the caption handles a camera too."""
+    faced: list[Noun] = []
+    handled: list[Noun] = []
+    for clause in clauses:
+        is_facing = clause.verb is not None and clause.verb.word in ("face", "approach")
+        (faced if is_facing else handled).extend(clause.objects)
+        for one in clause.attachments:
+            (handled if one.preposition in ("with", "on") else faced).extend(one.nouns)
+    if all(noun.word != "camera" for noun in handled):
+        for noun in faced:
+            noun.absent |= noun.word == "camera"
+
+
+def _owner(attachment: Attachment, clause: Clause, pronoun: Noun) -> list[Noun]:
     """The box in "a box with shoes in it"."""
     for earlier in clause.attachments:
         if earlier.preposition == "with" and attachment.host in earlier.nouns:
-            return meant([earlier.host] if earlier.host else clause.subjects)
+            host = earlier.host
+            return meant([host] if host and host.plural == (pronoun.word == "them") else clause.subjects)
     return []
 
 

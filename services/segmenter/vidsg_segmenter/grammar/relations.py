@@ -7,7 +7,7 @@ from vidsg_segmenter.grammar.lexicon import VERBS
 from vidsg_segmenter.grammar.phrases import Noun, Verb, any_is, anyone, present
 from vidsg_segmenter.grammar.structure import Clause
 from vidsg_shared.schemas.captions import Triplet
-from vidsg_shared.vocabulary.english.nouns import ANIMATE, is_a
+from vidsg_shared.vocabulary.english.nouns import ANIMATE, PERSON, is_a
 from vidsg_shared.vocabulary.english.predicates import inflect
 
 _WITH_OBJECT = {"sit": "set", "lie": "lay"}
@@ -32,6 +32,7 @@ def clause_triplets(clause: Clause, previous: Clause | None) -> Iterator[Triplet
             return
         # "The onion is sliced" needs a person; "a bag left on a bench" shows none.
         is_happening = not verb.infinitive and (verb.finite or verb.end - verb.start > 1)
+        is_happening &= not any_is(clause.subjects, PERSON)
         doers, objects = agent.nouns if agent else [anyone()] if is_happening else [], clause.subjects
 
     deed = _deed(clause, verb, doers, objects)

@@ -119,9 +119,9 @@ def _open_tag(token: Token, following: Token, beyond: Token, context: Context) -
 
 
 def _is_auxiliary(token: Token, following: Token, beyond: Token) -> bool:
-    if following.tag == "negation" or following.word == "been":
+    if following.tag == "negation":
         return True
     participle = beyond if following.tag == "adverb" else following
-    is_participle = participle.entry.form == "past" or participle.word in ("put", "set", "come", "cut")
+    is_participle = participle.entry.form == "past" or participle.word in ("been", "put", "set", "come", "cut")
     is_adjective = participle is following and beyond.entry.thing  # "has sliced bread"
     return token.entry.verb == "have" and is_participle and not is_adjective

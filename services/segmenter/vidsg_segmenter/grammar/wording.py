@@ -25,9 +25,8 @@ def event_text(event: Event, tokens: list[Token]) -> str:
             words[noun.start] = _mention(noun.referents, tokens, definite=noun not in main.subjects)
     if main.verb and main.subjects:
         words |= _agreeing_verb(main, main.verb, tokens)
-        if not main.has_own_subject:
-            subject = _mention(_subjects(main), tokens, definite=False)
-            words[main.start] = f"{subject} {words[main.start]}"
+    if main.subjects and not main.has_own_subject:
+        words[main.start] = f"{_mention(_subjects(main), tokens, definite=False)} {words[main.start]}"
     if borrowed := [noun for noun in main.objects if noun.start not in words]:  # "opens and closes the door"
         words[len(tokens)] = _mention(meant(borrowed), tokens, definite=True)
     text = " ".join(word for word in words.values() if word != "then")

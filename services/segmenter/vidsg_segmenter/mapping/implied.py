@@ -30,7 +30,8 @@ def implied_triplets(stated: list[Triplet]) -> list[Triplet]:
 
 def _equipment(deeds: list[Triplet]) -> Iterator[Triplet]:
     """Skiing needs skis, unless the sentence itself says what is done with them."""
-    named = {name for one in deeds for name in names_for(one.object)}
+    named = {name for one in deeds if one.predicate != "with" for name in names_for(one.object)}
+    at_hand = {name for one in deeds for name in names_for(one.object)}
     off_duty = {one.subject for one in deeds if one.predicate.partition(" ")[0] in _OFF_DUTY}
     for subject, predicate, thing in deeds:
         roles = [activity for name in names_for(subject) for activity in ROLES.get(name, [])]
@@ -38,7 +39,7 @@ def _equipment(deeds: list[Triplet]) -> Iterator[Triplet]:
             if activity not in EQUIPMENT:
                 continue
             use, equipment = EQUIPMENT[activity]
-            is_idle = activity in roles and subject in off_duty and use != "holding"
+            is_idle = activity in roles and (subject in off_duty or equipment in at_hand) and use != "holding"
             has_other_tool = any(one.predicate == f"{predicate} with" for one in deeds)
             if equipment not in named and not is_idle and not has_other_tool:
                 yield Triplet(subject, use, equipment)
