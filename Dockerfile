@@ -1,6 +1,9 @@
 # One image for the gateway and the four workers.
 FROM python:3.11-slim
 
+# For parsing with `mapping=wordnet`.
+RUN apt-get update && apt-get install --yes --no-install-recommends wordnet-base && rm -r /var/lib/apt/lists
+
 # PyTorch's CPU build is gigabytes smaller than PyPI's. docker-compose.gpu.yml asks for PyPI's, which has CUDA.
 ARG TORCH_INDEX_URL=https://download.pytorch.org/whl/cpu
 ENV PIP_NO_CACHE_DIR=1 PYTHONUNBUFFERED=1

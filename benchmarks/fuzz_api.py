@@ -35,22 +35,10 @@ def fuzz(folder, settings, examples, seed, phases):
         known = {"video_id": video_id, "job_id": job["id"], "name": "kitchen"}
         (folder / "schemathesis.toml").write_text(
             "".join(f'dictionaries.{name}.values = ["{value}"]\n' for name, value in known.items())
-            + "".join(
-                f'parameters."path.{name}" = {{ dictionary = "{name}", probability = 0.5 }}\n'
-                for name in known
-            )
+            + "".join(f'parameters."path.{name}" = {{ dictionary = "{name}", probability = 0.5 }}\n' for name in known)
         )
-        command = [
-            Path(sys.executable).with_name("schemathesis"),
-            "run",
-            f"{site.http.base_url}/openapi.json",
-        ]
-        command += [
-            f"--checks={CHECKS}",
-            f"--max-examples={examples}",
-            f"--seed={seed}",
-            f"--phases={phases}",
-        ]
+        command = [Path(sys.executable).with_name("schemathesis"), "run", f"{site.http.base_url}/openapi.json"]
+        command += [f"--checks={CHECKS}", f"--max-examples={examples}", f"--seed={seed}", f"--phases={phases}"]
         command += ["--suppress-health-check=all", "--generation-database=none", "--request-timeout=90"]
         # Deleting comes last, so that the other routes still find the stored things.
         return max(

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.servers import SERVER_SETTINGS, Postgres, Redis, find_program
+from tests.servers import SERVER_SETTINGS, Postgres, Redis, SeaweedS3, find_program
 
 
 def need_program(name, package):
@@ -33,6 +33,14 @@ def postgres():
 def redis(tmp_path_factory):
     need_program("redis-server", "redis")
     with Redis(tmp_path_factory.mktemp("redis")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    if find_program("weed") is None:
+        pytest.skip("SeaweedFS's `weed` is not installed (conda-forge has it as seaweedfs)")
+    with SeaweedS3(tmp_path_factory.mktemp("s3")) as server:
         yield server
 
 

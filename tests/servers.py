@@ -17,12 +17,11 @@ from pathlib import Path
 import httpx2 as httpx
 import psycopg
 import redis
+import s3fs
 
 ROOT = Path(__file__).parents[1]
 VIDSG = [str(Path(sys.executable).with_name("vidsg"))]
-SERVER_SETTINGS = {
-    f"VIDSG_{name}" for name in ("DATABASE_URL", "BROKER_URL", "STORAGE_URL", "URL", "API_KEY")
-}
+SERVER_SETTINGS = {f"VIDSG_{name}" for name in ("DATABASE_URL", "BROKER_URL", "STORAGE_URL", "URL", "API_KEY")}
 
 
 def find_program(name):
@@ -94,31 +93,9 @@ class Postgres(Process):
             nobody = pwd.getpwnam("nobody")
             os.chown(self._folder, nobody.pw_uid, nobody.pw_gid)
             options |= {"user": nobody.pw_uid, "group": nobody.pw_gid}
-        initdb = [
-            find_program("initdb"),
-            "data",
-            "-U",
-            "vidsg",
-            "-A",
-            "trust",
-            "-E",
-            "UTF8",
-            "--no-locale",
-            "-N",
-        ]
+        initdb = [find_program("initdb"), "data", "-U", "vidsg", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"]
         subprocess.run(initdb, check=True, capture_output=True, **options)
-        command = [
-            find_program("postgres"),
-            "-D",
-            "data",
-            "-h",
-            "127.0.0.1",
-            "-p",
-            str(self._port),
-            "-k",
-            "",
-            "-F",
-        ]
+        command = [find_program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(self._port), "-k", "", "-F"]
         super().__init__(command, self._folder / "log", **options)
 
     def _url(self, name):
@@ -159,6 +136,34 @@ class Redis(Process):
             client.flushall()
 
 
+class SeaweedS3(Process):
+    """`environment` lets a process use the bucket at `url`."""
+
+    stop_signal = signal.SIGKILL
+    url = "s3://vidsg/test"
+
+    def __init__(self, folder):
+        ports = {
+            f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
+        }
+        command = [find_program("weed"), "server", "-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", f"-dir={folder}"]
+        command += ["-s3.port.iceberg=0", "-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=30"]
+        command += [f"-{name}={port}" for name, port in ports.items()]
+        self._endpoint = f"http://127.0.0.1:{ports['s3.port']}"
+        keys = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": uuid.uuid4().hex}
+        self._files = s3fs.S3FileSystem(
+            key="test", secret=keys["AWS_SECRET_ACCESS_KEY"], endpoint_url=self._endpoint, use_listings_cache=False
+        )
+        self.environment = keys | {"AWS_ENDPOINT_URL": self._endpoint, "AWS_EC2_METADATA_DISABLED": "true"}
+        super().__init__(command, folder / "weed.log", cwd=folder, env=os.environ | keys)
+
+    def start(self):
+        super().start()
+        self.wait_for(lambda: httpx.get(self._endpoint, trust_env=False), [httpx.TransportError])
+        self.wait_for(lambda: self._files.mkdir("vidsg") or True, [OSError])
+        return self
+
+
 class Deployment:
     """A gateway, with a worker process for each of `services`. With no broker set, it is embedded."""
 
@@ -170,15 +175,11 @@ class Deployment:
         self.environment |= {f"VIDSG_{name.upper()}": str(value) for name, value in self.settings.items()}
         port = free_port()
         self.gateway = self.process("gateway", "serve", "--port", str(port))
-        self.workers = [
-            self.process(f"{name}-{index}", "worker", name) for index, name in enumerate(services)
-        ]
+        self.workers = [self.process(f"{name}-{index}", "worker", name) for index, name in enumerate(services)]
         self.http = httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=600, trust_env=False)
 
     def process(self, name, *arguments):
-        return Process(
-            [*self._program, *arguments], self._folder / f"{name}.log", env=self.environment, cwd=ROOT
-        )
+        return Process([*self._program, *arguments], self._folder / f"{name}.log", env=self.environment, cwd=ROOT)
 
     def wait_for_gateway(self):
         self.gateway.wait_for(lambda: self.http.get("/healthz").is_success, [httpx.TransportError])

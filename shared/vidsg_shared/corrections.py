@@ -18,16 +18,11 @@ def respell(change: Change, vocabulary: Vocabulary | None) -> Change:
 
     def spell(triplet: tuple[str, str, str]) -> tuple[str, ...] | None:
         choices = (vocabulary.objects, vocabulary.family_of, vocabulary.objects)
-        found = [
-            [c for c in classes if _share_a_name(c, word)]
-            for word, classes in zip(triplet, choices, strict=True)
-        ]
+        found = [[c for c in classes if _share_a_name(c, word)] for word, classes in zip(triplet, choices, strict=True)]
         return tuple(labels[0] for labels in found) if all(found) else None
 
     replacement = change.replacement and spell(change.replacement)
-    return change.model_copy(
-        update={"triplet": spell(change.triplet) or change.triplet, "replacement": replacement}
-    )
+    return change.model_copy(update={"triplet": spell(change.triplet) or change.triplet, "replacement": replacement})
 
 
 def _share_a_name(label: str, other: str) -> bool:

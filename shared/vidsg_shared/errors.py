@@ -11,9 +11,7 @@ class VidsgError(Exception):
 
     def to_problem(self) -> Problem:
         slug = self.title.lower().replace(" ", "-")
-        return Problem(
-            type=f"urn:vidsg:problem:{slug}", title=self.title, status=self.status, detail=str(self)
-        )
+        return Problem(type=f"urn:vidsg:problem:{slug}", title=self.title, status=self.status, detail=str(self))
 
     @classmethod
     def from_problem(cls, problem: Problem) -> "VidsgError":

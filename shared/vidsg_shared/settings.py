@@ -1,21 +1,30 @@
 """Where vidsg keeps its state, and its limits. Every field is read from a `VIDSG_` environment variable."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from platformdirs import user_data_path
-from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from vidsg_shared.errors import InvalidInput
 
 
 class EnvironmentSettings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="VIDSG_", env_ignore_empty=True, hide_input_in_errors=True)
+    model_config = SettingsConfigDict(env_prefix="VIDSG_", env_ignore_empty=True)
+
+    def __init__(self, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            fault = error.errors()[0]  # its value is not shown, since it may hold a password
+            raise InvalidInput(f"VIDSG_{str(fault['loc'][0]).upper()} is wrong: {fault['msg']}.") from None
 
 
 class Settings(EnvironmentSettings):
     home: Path = Field(default_factory=lambda: user_data_path("vidsg"))
     database_url: str | None = Field(None, repr=False)
-    broker_url: str | None = Field(None, repr=False)
+    broker_url: str | None = Field(None, repr=False, pattern="^rediss?://")
     storage_url: str | None = Field(None, repr=False)
 
     lease_s: PositiveFloat = 20

@@ -22,9 +22,7 @@ real_step = worker.find_step
 
 
 def frame(time_s, *triplets, box=(0.4, 0.4, 0.6, 0.6)):
-    ids = {
-        label: index for index, label in enumerate(dict.fromkeys(n for s, _, o in triplets for n in (s, o)))
-    }
+    ids = {label: index for index, label in enumerate(dict.fromkeys(n for s, _, o in triplets for n in (s, o)))}
     return FrameGraph(
         time_s=time_s,
         objects=[{"id": index, "label": label, "box": box} for label, index in ids.items()],
@@ -44,9 +42,7 @@ def draft(video, kind, lease, **columns):
 
 def model_file(name="m"):
     """An exported model whose files are of no use to a network."""
-    counted = dict.fromkeys(
-        ["training_videos", "validation_videos", "sentences", "described_frames", "best_epoch"], 0
-    )
+    counted = dict.fromkeys(["training_videos", "validation_videos", "sentences", "described_frames", "best_epoch"], 0)
     card = dict.fromkeys(
         ["seed", "videos", "videos_with_boxes", "captions", "model_written_captions", "corrections"], 0
     )
@@ -80,9 +76,7 @@ def predict(run):
     graph = draft(video, "prediction", run.lease, model=run.job.request["model"], job_id=run.job.id)
     frame_count = video.user_metadata.get("frame_count", 2)
     write_graph(
-        run.database,
-        graph,
-        (frame(tick / 2, ("person", "holding", video.sha256[:8])) for tick in range(frame_count)),
+        run.database, graph, (frame(tick / 2, ("person", "holding", video.sha256[:8])) for tick in range(frame_count))
     )
     perceive(run)
     events = [event(*fields) for fields in video.user_metadata.get("events", [["person", "holding", "cup"]])]

@@ -103,6 +103,7 @@ def test_loopback_needs_keys_once_one_has_been_made(site):
         ({"Origin": "https://other.example"}, 403),
         ({"Origin": "http://localhost:3000"}, 403),
         ({"Origin": "null"}, 403),
+        ({"X-Forwarded-For": "192.0.2.1"}, 403),
         ({"Host": "rebound.example", "Origin": "http://rebound.example"}, 403),
         ({"Host": "localhost.example"}, 403),
     ],
@@ -120,9 +121,5 @@ def test_a_key_is_in_neither_the_log_nor_the_database(site, caplog):
     _, secret = use_new_key(site, "default")
     site.http.get("/v1/jobs", params={"key": secret})
     assert caplog.records[-1].fields["project"] == "default"
-    assert secret not in json.dumps(
-        [vars(r) for r in caplog.records if r.name.startswith("vidsg")], default=str
-    )
-    assert not any(
-        secret.encode() in path.read_bytes() for path in site.backend.settings.home.glob("vidsg.db*")
-    )
+    assert secret not in json.dumps([vars(r) for r in caplog.records if r.name.startswith("vidsg")], default=str)
+    assert not any(secret.encode() in path.read_bytes() for path in site.backend.settings.home.glob("vidsg.db*"))

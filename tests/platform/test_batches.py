@@ -33,9 +33,7 @@ def tarred(files, links=()):
 
 
 def manifest(*paths):
-    return "".join(
-        json.dumps({"video": path, "captions": [f"About {path}"]}) + "\n" for path in paths
-    ).encode()
+    return "".join(json.dumps({"video": path, "captions": [f"About {path}"]}) + "\n" for path in paths).encode()
 
 
 def send(site, files, **fields):
@@ -65,15 +63,8 @@ def test_a_bad_item_of_an_archive_fails_alone(either_site, pack):
     archive = pack({f"kitchen/{name}": content for name, content in files.items()})
     job, items = send(either_site, {"archive": archive}, dataset="kitchen")
     assert job["counts"] == {"items": 5, "items_succeeded": 2, "items_failed": 3, "files_not_in_manifest": 1}
-    assert [items[0], items[3]] == [
-        ("cam1/a.png", ["About cam1/a.png"]),
-        ("cam2/a.png", ["About cam2/a.png"]),
-    ]
-    assert ("broken.png" in items[1][1], "not among" in items[2][1], "line 5" in items[4][1]) == (
-        True,
-        True,
-        True,
-    )
+    assert [items[0], items[3]] == [("cam1/a.png", ["About cam1/a.png"]), ("cam2/a.png", ["About cam2/a.png"])]
+    assert ("broken.png" in items[1][1], "not among" in items[2][1], "line 5" in items[4][1]) == (True, True, True)
     assert ["frames" in line for line in either_site.lines(job)] == [True, False, False, True, False]
 
     send(either_site, {"archive": archive}, dataset="kitchen")
@@ -81,12 +72,7 @@ def test_a_bad_item_of_an_archive_fails_alone(either_site, pack):
 
 
 def test_a_folder_takes_captions_from_files_of_the_same_name(site):
-    files = {
-        "d/é.png": picture(),
-        "d/é.txt": CAPTION.encode(),
-        "d/b.png": picture(),
-        "__MACOSX/d/._b.png": b"?",
-    }
+    files = {"d/é.png": picture(), "d/é.txt": CAPTION.encode(), "d/b.png": picture(), "__MACOSX/d/._b.png": b"?"}
     assert send(site, {"archive": zipped(files)})[1] == [("d/b.png", []), ("d/é.png", [CAPTION])]
 
 
@@ -116,9 +102,7 @@ def test_nothing_outside_the_batch_is_read_or_written(site, tmp_path):
     _, items = send(site, {"archive": tarred(files, [*links, ("copy.png", tarfile.LNKTYPE, "a.png")])})
     assert [path for path, outcome in items if isinstance(outcome, list)] == ["a.png", "copy.png"]
 
-    _, items = send(
-        site, {"archive": zipped({"../out.png": picture(), "/out.png": picture(), "a.png": picture()})}
-    )
+    _, items = send(site, {"archive": zipped({"../out.png": picture(), "/out.png": picture(), "a.png": picture()})})
     assert sorted("leads outside" in outcome for _, outcome in items) == [False, True, True]
     assert list(tmp_path.rglob("out.png")) == []
 

@@ -6,11 +6,7 @@ from vidsg_shared.corrections import respell
 from vidsg_shared.schemas.api.corrections import TripletCorrection
 from vidsg_shared.schemas.vocabulary import Vocabulary
 
-HOLDING, SITTING, IGNORING = (
-    ("person", "holding", "cup"),
-    ("person", "on", "bed"),
-    ("person", "not touching", "cup"),
-)
+HOLDING, SITTING, IGNORING = (("person", "holding", "cup"), ("person", "on", "bed"), ("person", "not touching", "cup"))
 WASHING = ("person", "washing", "cup")
 BOX = [0.4, 0.4, 0.6, 0.6]
 SENTENCES = [
@@ -31,9 +27,7 @@ def labelled(start_site):
 
 def stated(labels):
     return {
-        frame["time_s"]: [
-            (names[r["subject"]], r["predicate"], names[r["object"]]) for r in frame["relations"]
-        ]
+        frame["time_s"]: [(names[r["subject"]], r["predicate"], names[r["object"]]) for r in frame["relations"]]
         for frame in labels["frames"]
         for names in [{thing["id"]: thing["label"] for thing in frame["objects"]}]
     }
@@ -47,23 +41,11 @@ def stated(labels):
             {"kind": "triplet", "triplet": HOLDING, "replacement": WASHING},
             FRAMES | {0: [WASHING], 0.5: [WASHING, SITTING]},
         ),
-        (
-            {"kind": "triplet", "triplet": SITTING, "replacement": ["person", "on", "sofa"]},
-            FRAMES | {0.5: [HOLDING]},
-        ),
-        (
-            {"kind": "triplet", "triplet": IGNORING, "replacement": None},
-            {0: [HOLDING], 0.5: [HOLDING, SITTING]},
-        ),
-        (
-            {"kind": "span", "sentence": "She holds a cup.", "replacement": [0, 0.5]},
-            FRAMES | {0.5: [SITTING]},
-        ),
+        ({"kind": "triplet", "triplet": SITTING, "replacement": ["person", "on", "sofa"]}, FRAMES | {0.5: [HOLDING]}),
+        ({"kind": "triplet", "triplet": IGNORING, "replacement": None}, {0: [HOLDING], 0.5: [HOLDING, SITTING]}),
+        ({"kind": "span", "sentence": "She holds a cup.", "replacement": [0, 0.5]}, FRAMES | {0.5: [SITTING]}),
         ({"kind": "span", "sentence": "She is on a bed.", "replacement": None}, FRAMES | {0.5: [HOLDING]}),
-        (
-            {"kind": "box", "time_s": 0.5, "label": "cup", "box": BOX, "replacement": None},
-            FRAMES | {0.5: [SITTING]},
-        ),
+        ({"kind": "box", "time_s": 0.5, "label": "cup", "box": BOX, "replacement": None}, FRAMES | {0.5: [SITTING]}),
     ],
 )
 def test_a_correction_shows_at_once_and_can_be_undone(labelled, change, expected):
@@ -80,8 +62,7 @@ def test_a_fixed_box_moves_in_its_own_frame_only(labelled):
     fixed = [0.1, 0.1, 0.2, 0.2]
     ok(
         site.http.post(
-            f"{route}/corrections",
-            json={"kind": "box", "time_s": 0, "label": "cup", "box": BOX, "replacement": fixed},
+            f"{route}/corrections", json={"kind": "box", "time_s": 0, "label": "cup", "box": BOX, "replacement": fixed}
         )
     )
     frames = site.get(f"{route}/labels")["frames"]
@@ -115,3 +96,9 @@ def test_a_correction_is_respelled_for_another_vocabulary():
         ("person", "wiping/washing", "cup/glass"),
     )
     assert respell(TripletCorrection(triplet=HOLDING, replacement=SITTING), vocabulary).replacement is None
+
+
+def test_labels_go_with_the_captions_that_they_came_from(labelled):
+    site, route = labelled
+    for texts, has_labels in [(["One."], True), (["One.", "Two."], True), (["Two."], False)]:
+        assert ok(site.http.put(f"{route}/captions", json=[{"text": t} for t in texts]))["has_labels"] == has_labels

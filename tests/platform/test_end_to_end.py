@@ -1,31 +1,46 @@
 """The main job over HTTP with the real networks: embedded, and on Postgres, Redis and four workers."""
 
+import io
 import json
+import zipfile
+from contextlib import ExitStack
 
 import pytest
 
 from tests import samples
 from tests.platform.calls import NO_WAIT, Site, ok, problem
-from tests.servers import Deployment, wait_until
+from tests.servers import Deployment, find_program, wait_until
 from vidsg_shared.jobs.steps import SERVICES
+from vidsg_shared.models import WEIGHTS_FILE
 
 CUP = (0.62, 0.5, 0.92, 0.85)
 HOLDING = ["person", "holding", "cup"]
 
 
 @pytest.fixture(scope="module", params=["embedded", "cluster"])
-def site(request, tmp_path_factory):
-    folder, settings, services = tmp_path_factory.mktemp(request.param), {}, ()
-    if request.param == "cluster":
-        postgres, redis = request.getfixturevalue("postgres"), request.getfixturevalue("redis")
-        settings, services = (
-            {"database_url": postgres.new_database(), "broker_url": redis.new_database()},
-            SERVICES,
-        )
-    with Deployment(folder, settings, services) as deployment:
-        wait_until(lambda: deployment.http.get("/readyz").is_success)
+def deployment(request, tmp_path_factory):
+    """The cluster keeps its files on a real S3 server where SeaweedFS is installed, and else in a folder."""
+    folder, settings, services = tmp_path_factory.mktemp(request.param), {"lease_s": 8}, ()
+    with ExitStack() as stack:
+        if request.param == "cluster":
+            services = SERVICES
+            settings["database_url"] = request.getfixturevalue("postgres").new_database()
+            settings["broker_url"] = request.getfixturevalue("redis").new_database()
+            if find_program("weed"):
+                s3, patch = request.getfixturevalue("s3"), stack.enter_context(pytest.MonkeyPatch.context())
+                settings["storage_url"] = s3.url
+                for name, value in s3.environment.items():
+                    patch.setenv(name, value)
+        deployment = stack.enter_context(Deployment(folder, settings, services))
+        wait_until(lambda: deployment.http.get("/readyz").is_success, timeout_s=300)
         deployment.http.headers["Prefer"] = "wait=600"  # a first run downloads the networks
-        yield Site(deployment.http)
+        yield deployment
+    assert (folder / "home").exists() != ("storage_url" in settings)
+
+
+@pytest.fixture(scope="module")
+def site(deployment):
+    return Site(deployment.http)
 
 
 @pytest.fixture(scope="module")
@@ -54,9 +69,7 @@ def triplets(frames):
 
 @pytest.fixture(scope="module")
 def kitchen(site, clips):
-    videos = [
-        site.add(clip, "walk.mp4", dataset="kitchen", caption="A person is holding a cup.") for clip in clips
-    ]
+    videos = [site.add(clip, "walk.mp4", dataset="kitchen", caption="A person is holding a cup.") for clip in clips]
     return videos, *train(site, name="kitchen", datasets=["kitchen"])
 
 
@@ -78,15 +91,10 @@ def test_captions_become_labels_and_a_model_that_predicts(site, clips, kitchen):
 def test_an_exported_model_predicts_the_same_once_imported(site, kitchen):
     exported = site.http.get("/v1/models/kitchen/export").content
     assert (
-        ok(site.http.post("/v1/models", files={"file": exported}, data={"name": "copy"}))["card"]
-        == kitchen[2]["card"]
+        ok(site.http.post("/v1/models", files={"file": exported}, data={"name": "copy"}))["card"] == kitchen[2]["card"]
     )
     original, copy = (
-        ok(
-            site.http.post(
-                "/v1/predict", data={"video_id": kitchen[0][0]["id"], "model": name, "min_score": 0}
-            )
-        )
+        ok(site.http.post("/v1/predict", data={"video_id": kitchen[0][0]["id"], "model": name, "min_score": 0}))
         for name in ("kitchen", "copy")
     )
     assert original["frames"] == copy["frames"]
@@ -101,9 +109,7 @@ def test_a_correction_outlasts_relabelling_and_is_trained_on(site, clips):
     _, model = train(site, name="corrected", datasets=["corrected"])
     assert triplets(site.get(f"/v1/videos/{video['id']}/labels")["frames"]) == {("person", "washing", "cup")}
     assert model["card"]["corrections"] == 1
-    assert [name for name, count in model["card"]["report"]["labels_per_predicate"].items() if count] == [
-        "washing"
-    ]
+    assert [name for name, count in model["card"]["report"]["labels_per_predicate"].items() if count] == ["washing"]
 
 
 def test_a_model_goes_on_from_another_with_true_boxes(site, clips, kitchen):
@@ -117,9 +123,7 @@ def test_a_model_goes_on_from_another_with_true_boxes(site, clips, kitchen):
 def test_a_batch_sent_again_does_only_what_is_missing(site, clips):
     def send(count):
         files = [("video", (f"{index}.mp4", clip)) for index, clip in enumerate(clips[:count])]
-        return site.wait(
-            ok(site.http.post("/v1/batches", files=files, data={"dataset": "b"}, headers=NO_WAIT))
-        )
+        return site.wait(ok(site.http.post("/v1/batches", files=files, data={"dataset": "b"}, headers=NO_WAIT)))
 
     assert "items_already_done" not in send(1)["counts"]
     again = send(2)
@@ -136,3 +140,43 @@ def test_a_sentence_is_located_and_a_graph_is_drawn(site, kitchen):
     assert "task" in problem(
         site.http.post("/v1/locate", data={"video_id": video_id, "sentence": "a", "model": "kitchen"}), 422
     )
+
+
+def test_a_killed_training_goes_on_to_the_same_model(deployment, site, kitchen):
+    if not deployment.workers:
+        pytest.skip("the same code resumes in both sizes")
+    request = {"datasets": ["kitchen"], "graph": {"epochs": 40, "width": 64}}
+    _, undisturbed = train(site, name="undisturbed", **request)
+    job = ok(site.http.post("/v1/trainings", json=request | {"name": "killed"}, headers=NO_WAIT))
+    wait_until(lambda: len(ok(site.http.get(f"/v1/jobs/{job['id']}", headers=NO_WAIT))["epochs"]) >= 2)
+    trainer = deployment.workers[-1]
+    trainer.kill()
+    killed_at = ok(site.http.get(f"/v1/jobs/{job['id']}", headers=NO_WAIT))
+    assert killed_at["state"] == "running"
+    trainer.start()
+
+    assert site.get(site.wait(job)["result_url"])["card"]["report"] == undisturbed["card"]["report"]
+    weights = [
+        zipfile.ZipFile(io.BytesIO(site.http.get(f"/v1/models/{name}/export").content)).read(WEIGHTS_FILE)
+        for name in ("undisturbed", "killed")
+    ]
+    assert weights[0] == weights[1]
+
+
+def test_a_locator_is_trained_on_captions_that_a_model_wrote(deployment, site, clips):
+    if deployment.workers:
+        pytest.skip("the describer is slow to load, and runs alike in both sizes")
+    video, _ = (site.add(clip, "silent.mp4", dataset="silent") for clip in clips)
+    describe = {"max_frames": 1, "prompts": 1, "max_tokens": 12}
+    job, model = train(
+        site,
+        name="finder",
+        task="locate",
+        datasets=["silent"],
+        describe=describe,
+        locate={"epochs": 2, "warmup_epochs": 1},
+    )
+    assert job["counts"]["descriptions"] == model["card"]["model_written_captions"] == 2
+    assert site.get(f"/v1/videos/{video['id']}")["captions"][0]["model_written"]
+    found = ok(site.http.post("/v1/locate", data={"video_id": video["id"], "sentence": "a cup", "model": "finder"}))
+    assert (found["model"], bool(found["spans"])) == ("finder", True)

@@ -45,10 +45,7 @@ def test_a_job_that_kills_its_worker_fails_after_the_cap(tmp_path, cluster_setti
         worker.start()
         assert site.wait(job)["state"] == "succeeded"
     entries = [json.loads(line) for line in worker.log.read_text().splitlines()]
-    assert [entry["message"].split()[1] for entry in entries if entry.get("job_id") == job["id"]] == [
-        "was",
-        "took",
-    ]
+    assert [entry["message"].split()[1] for entry in entries if entry.get("job_id") == job["id"]] == ["was", "took"]
 
 
 def test_a_job_longer_than_the_visibility_timeout_takes_effect_once(
@@ -56,8 +53,7 @@ def test_a_job_longer_than_the_visibility_timeout_takes_effect_once(
 ):
     deliveries = []
     monkeypatch.setattr(
-        "vidsg_shared.jobs.worker.claim",
-        lambda *arguments: deliveries.append(claim(*arguments)) or deliveries[-1],
+        "vidsg_shared.jobs.worker.claim", lambda *arguments: deliveries.append(claim(*arguments)) or deliveries[-1]
     )
     site = start_site(services=["grounder"], visibility_timeout_s=1, lease_s=1, **cluster_settings)
     start_site(services=["grounder"], visibility_timeout_s=1, lease_s=1, **cluster_settings)

@@ -101,9 +101,7 @@ def test_retrying_a_job_over_many_videos_does_only_the_failed_ones(either_site, 
 def test_a_fault_on_one_video_fails_a_training_by_name(site, tmp_path):
     site.add(name="good.png", caption="A person holds a cup.")
     site.add(
-        name="bad.png",
-        caption="A person holds a cup.",
-        script={"fail_until": str(tmp_path / "no"), "with": "bug"},
+        name="bad.png", caption="A person holds a cup.", script={"fail_until": str(tmp_path / "no"), "with": "bug"}
     )
     job = site.wait(ok(site.http.post("/v1/trainings", json={"name": "m", "datasets": ["default"]})))
     assert job["error"]["detail"].startswith("bad.png: ")
@@ -112,8 +110,7 @@ def test_a_fault_on_one_video_fails_a_training_by_name(site, tmp_path):
 def test_an_idempotency_key_gives_one_job(either_site):
     site, headers, replies = either_site, {"Idempotency-Key": "once", **NO_WAIT}, []
     senders = [
-        threading.Thread(target=lambda: replies.append(site.predict(picture(1), headers=headers)))
-        for _ in range(4)
+        threading.Thread(target=lambda: replies.append(site.predict(picture(1), headers=headers))) for _ in range(4)
     ]
     for sender in senders:
         sender.start()

@@ -5,10 +5,7 @@ import pytest
 from tests.platform.calls import ok, problem
 
 LIBRARY = {
-    "tea": [
-        ["person", "holding", "cup/glass/bottle", 0, 6, 0.9],
-        ["person", "sitting on", "sofa/couch", 8, 9, 0.6],
-    ],
+    "tea": [["person", "holding", "cup/glass/bottle", 0, 6, 0.9], ["person", "sitting on", "sofa/couch", 8, 9, 0.6]],
     "home": [["person", "opening", "door", 1, 2, 0.8], ["person", "sitting on", "sofa/couch", 5, 20, 0.7]],
     "away": [["person", "sitting on", "sofa/couch", 0, 4, 0.5], ["person", "opening", "door", 6, 7, 0.4]],
     "pets": [["dog", "lying on", "sofa/couch", 0, 3, 0.3], ["person", "petting", "dog", 1, 2, 0.2]],
@@ -68,10 +65,7 @@ def test_hits_are_the_best_of_all_events(either_site):
         ok(either_site.predict(dataset="d", script={"events": events[start : start + 500]}))
     for params, passes in [
         ({"q": "person", "limit": 400}, lambda event: True),
-        (
-            {"q": "holding", "min_duration_s": 9, "limit": 20},
-            lambda event: event[1] == "holding" and event[4] == 9,
-        ),
+        ({"q": "holding", "min_duration_s": 9, "limit": 20}, lambda event: event[1] == "holding" and event[4] == 9),
     ]:
         best = sorted((event[5] for event in events if passes(event)), reverse=True)[: params["limit"]]
         assert [hit["score"] for hit in either_site.get("/v1/search", **params)["hits"]] == best

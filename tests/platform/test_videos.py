@@ -10,7 +10,7 @@ from sqlalchemy import func, select, update
 from tests import samples
 from tests.platform.calls import ok, picture, problem
 from tests.platform.stand_ins import model_file
-from vidsg_shared.db.tables import ContentRow, EventRow, FrameRow, JobRow, VideoRow
+from vidsg_shared.db.tables import ContentRow, EventRow, FrameRow, JobRow, TermRow, VideoRow
 from vidsg_shared.exports.formats import FORMATS
 from vidsg_shared.features.record import features_prefix
 from vidsg_shared.jobs.upkeep import Upkeep
@@ -47,12 +47,8 @@ def test_a_manifest_line_replaces_the_captions(site):
 
 def test_captions_come_from_a_subtitle_file(site, tmp_path):
     clip = samples.write_walk(tmp_path / "a.mp4", duration_s=1).read_bytes()
-    video = ok(
-        site.http.post("/v1/videos", files={"video": ("a.mp4", clip), "captions": ("a.srt", SUBTITLES)})
-    )
-    assert video["captions"] == [
-        {"text": "A cat naps on a rug.", "start_s": 0.2, "end_s": 0.9, "model_written": False}
-    ]
+    video = ok(site.http.post("/v1/videos", files={"video": ("a.mp4", clip), "captions": ("a.srt", SUBTITLES)}))
+    assert video["captions"] == [{"text": "A cat naps on a rug.", "start_s": 0.2, "end_s": 0.9, "model_written": False}]
 
 
 def test_deleting_removes_all_that_no_other_video_shares(either_site):
@@ -67,10 +63,10 @@ def test_deleting_removes_all_that_no_other_video_shares(either_site):
     assert site.get("/v1/search", q="holding")["hits"] == []
     site.http.delete(f"/v1/videos/{kept['id']}")
     assert site.stored_files() == []
+    Upkeep(site.backend).delete_expired()
     with site.backend.database.session() as session:
-        assert [
-            session.scalar(select(func.count()).select_from(t)) for t in (FrameRow, EventRow, ContentRow)
-        ] == [0, 0, 0]
+        for table in (FrameRow, EventRow, TermRow, ContentRow):
+            assert session.scalar(select(func.count()).select_from(table)) == 0
 
 
 def test_one_off_uploads_old_jobs_and_leftovers_expire(either_site, tmp_path):
@@ -86,11 +82,7 @@ def test_one_off_uploads_old_jobs_and_leftovers_expire(either_site, tmp_path):
         session.execute(update(JobRow).filter_by(state="succeeded").values(ended_at=0))
 
     Upkeep(site.backend).delete_expired()
-    assert [site.http.get(f"/v1/videos/{v['id']}").status_code for v in (one_off, kept, in_use)] == [
-        404,
-        200,
-        200,
-    ]
+    assert [site.http.get(f"/v1/videos/{v['id']}").status_code for v in (one_off, kept, in_use)] == [404, 200, 200]
     assert [job["video"] for job in site.get("/v1/jobs")["items"]] == [in_use]
     assert [key for key in site.stored_files() if "videos" not in key] == ["cache/llm/new", "drafts/new"]
 
@@ -102,10 +94,7 @@ def test_a_player_gets_ranges_frames_and_a_playable_copy(site, tmp_path):
         reply = site.http.get(f"{route}/file", headers={"Range": asked})
         assert (reply.status_code, reply.content) == (206, part)
     problem(site.http.get(f"{route}/file", headers={"Range": f"bytes={len(clip)}-"}), 416)
-    assert Image.open(io.BytesIO(site.http.get(f"{route}/frame?time_s=0.5&size_px=160").content)).size == (
-        160,
-        120,
-    )
+    assert Image.open(io.BytesIO(site.http.get(f"{route}/frame?time_s=0.5&size_px=160").content)).size == (160, 120)
     assert site.http.get(f"{route}/playable").content[4:8] == b"ftyp"
 
 
@@ -151,9 +140,7 @@ def test_bad_input_is_named_and_leaves_nothing(start_site, fields, status, named
 
 def test_captions_that_yield_no_label_fail_before_any_video_is_read(site):
     site.add(dataset="silent")
-    assert "no captions" in problem(
-        site.http.post("/v1/trainings", json={"name": "m", "datasets": ["silent"]}), 422
-    )
+    assert "no captions" in problem(site.http.post("/v1/trainings", json={"name": "m", "datasets": ["silent"]}), 422)
     site.add(dataset="vague", caption="Lovely!")
     job = site.wait(ok(site.http.post("/v1/trainings", json={"name": "m", "datasets": ["vague"]})))
     assert "yield no label" in job["error"]["detail"]
@@ -161,21 +148,12 @@ def test_captions_that_yield_no_label_fail_before_any_video_is_read(site):
 
 
 def test_each_limit_names_its_setting(start_site):
-    limits = {
-        "max_upload_mb": 0.01,
-        "max_text_mb": 0.001,
-        "max_caption_characters": 10,
-        "max_vocabulary_size": 2,
-    }
+    limits = {"max_upload_mb": 0.01, "max_text_mb": 0.001, "max_caption_characters": 10, "max_vocabulary_size": 2}
     site = start_site(services=(), max_queued_jobs=1, **limits)
     assert "VIDSG_MAX_UPLOAD_MB" in problem(site.predict(bytes(20_000)), 413)
-    no_length = site.http.post(
-        "/v1/parse", content=iter([b" " * 2000]), headers={"Content-Type": "application/json"}
-    )
+    no_length = site.http.post("/v1/parse", content=iter([b" " * 2000]), headers={"Content-Type": "application/json"})
     assert "VIDSG_MAX_TEXT_MB" in problem(no_length, 413)
-    assert "VIDSG_MAX_CAPTION_CHARACTERS" in problem(
-        site.upload("/v1/videos", caption="A rather long one."), 422
-    )
+    assert "VIDSG_MAX_CAPTION_CHARACTERS" in problem(site.upload("/v1/videos", caption="A rather long one."), 422)
     assert "VIDSG_MAX_VOCABULARY_SIZE" in problem(site.predict(vocabulary="general"), 422)
     site.submit()
     assert "VIDSG_MAX_QUEUED_JOBS" in problem(site.predict(), 429)
@@ -193,8 +171,6 @@ def test_a_model_file_is_checked_and_replaces_only_when_asked(site):
         for name in source.namelist():
             target.writestr(name, source.read(name) + b" ")
     for content, cause in [(altered.getvalue(), "checksum"), (exported[:-30], "cut short")]:
-        assert cause in problem(
-            site.http.post("/v1/models", files={"file": content}, data={"name": "n"}), 422
-        )
+        assert cause in problem(site.http.post("/v1/models", files={"file": content}, data={"name": "n"}), 422)
     site.http.delete("/v1/models/m")
     assert site.stored_files() == []

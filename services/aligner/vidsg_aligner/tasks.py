@@ -49,9 +49,7 @@ def align(run: Run) -> None:
     for video, handover in run.each("aligning", handovers):
         record = run.record(video)
         placed = align_captions(record, handover.captions, handover.parsed, request.alignment, locator)
-        handover.sentences = correct_sentences(
-            placed, [respell(c.change, vocabulary) for c in corrections[video.id]]
-        )
+        handover.sentences = correct_sentences(placed, [respell(c.change, vocabulary) for c in corrections[video.id]])
         handover.last_correction_id = max((correction.id for correction in corrections[video.id]), default=0)
         faults = (fit_span(caption, record.summary.duration_s)[1] for caption in handover.captions)
         counts.update(f"caption_times_{fault}" for fault in faults if fault)

@@ -8,7 +8,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from vidsg_gateway.limits import check_size
+from vidsg_gateway.limits import SizeLimit, check_size
 from vidsg_shared.db.keys import any_key_exists, project_of_key
 from vidsg_shared.db.tables import DEFAULT_PROJECT
 from vidsg_shared.errors import Forbidden, Unauthorized
@@ -38,9 +38,7 @@ class AccessMiddleware:
         if scope["type"] == "http" and scope["path"].startswith(GUARDED_PATHS):
             headers = Headers(scope=scope)
             is_private = self._access is Access.PRIVATE
-            scope["project"] = (
-                DEFAULT_PROJECT if is_private else await run_in_threadpool(self._admit, headers)
-            )
+            scope["project"] = DEFAULT_PROJECT if is_private else await run_in_threadpool(self._admit, headers)
             receive = self._limit(receive, headers)
         await self._app(scope, receive, send)
 
@@ -53,13 +51,9 @@ class AccessMiddleware:
                 return project
             raise Unauthorized("The API key is unknown, or has been revoked.")
         if any_key_exists(database):
-            raise Unauthorized(
-                "An API key is needed: send `Authorization: Bearer KEY`, or set VIDSG_API_KEY."
-            )
+            raise Unauthorized("An API key is needed: send `Authorization: Bearer KEY`, or set VIDSG_API_KEY.")
         if self._access is Access.NETWORK:
-            raise Unauthorized(
-                "There is no API key yet. Make the first on the server, with `vidsg keys create`."
-            )
+            raise Unauthorized("There is no API key yet. Make the first on the server, with `vidsg keys create`.")
         self._refuse_other_sites(headers)
         return DEFAULT_PROJECT
 
@@ -70,17 +64,17 @@ class AccessMiddleware:
             is_local = is_loopback(urlsplit(f"//{host}").hostname)
         except ValueError:
             is_local = False
+        if "forwarded" in headers or "x-forwarded-for" in headers:
+            raise Forbidden("A request through a proxy needs an API key. Make one with `vidsg keys create`.")
         if not is_local:
             raise Forbidden(f"Without an API key, the host must be localhost, not {host!r}.")
         if origin is not None and origin not in (f"http://{host}", *self._backend.settings.allowed_origins):
-            raise Forbidden(
-                f"The origin {origin!r} may not call without an API key. See VIDSG_ALLOWED_ORIGINS."
-            )
+            raise Forbidden(f"The origin {origin!r} may not call without an API key. See VIDSG_ALLOWED_ORIGINS.")
 
     def _limit(self, receive: Receive, headers: Headers) -> Receive:
         # Files go to disk as they arrive; any other body is held in memory.
         is_upload = headers.get("content-type", "").lower().startswith("multipart/form-data")
-        limit = "max_upload_mb" if is_upload else "max_text_mb"
+        limit: SizeLimit = "max_upload_mb" if is_upload else "max_text_mb"
         check_size(self._backend.settings, limit, "The request", int(headers.get("content-length", 0)))
         received_bytes = 0
 

@@ -28,10 +28,7 @@ def create_app(backend: Backend, access: Access) -> FastAPI:
         docs_url=None,  # both viewers load their scripts from other sites
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers={
-            HTTPException: handle_http_error,
-            RequestValidationError: handle_validation_error,
-        },
+        exception_handlers={HTTPException: handle_http_error, RequestValidationError: handle_validation_error},
         form_limits={"max_files": MAX_FORM_FILES},
     )
     app.state.backend, app.state.registry = backend, create_registry(backend)

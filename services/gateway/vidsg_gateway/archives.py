@@ -50,9 +50,7 @@ def open_archive(settings: Settings, file: BinaryIO, name: str) -> Iterator[dict
             archive = stack.enter_context(zipfile.ZipFile(file))
         members = [member for member in archive.infolist() if not member.is_dir()]
         _check_limits(settings, name, len(members), sum(member.file_size for member in members))
-        files: dict[str, OpenFile] = {
-            _path_of(member): partial(_unpack, archive, member) for member in members
-        }
+        files: dict[str, OpenFile] = {_path_of(member): partial(_unpack, archive, member) for member in members}
         yield files | {path: files[target] for path, target in links.items() if target in files}
 
 

@@ -64,9 +64,7 @@ def store_batch(caller: Caller, form: BatchForm) -> tuple[list[Item], int]:
     """An item for each video, and the number of videos that were sent but that no manifest line names."""
     with ExitStack() as stack:
         if form.archive:
-            members = stack.enter_context(
-                open_archive(caller.settings, form.archive.file, name_of(form.archive))
-            )
+            members = stack.enter_context(open_archive(caller.settings, form.archive.file, name_of(form.archive)))
             sent = _SentFiles(caller.settings, list(members.items()))
         else:
             sent = _SentFiles(caller.settings, [_part(upload) for upload in form.video + form.captions])
@@ -79,7 +77,7 @@ def store_batch(caller: Caller, form: BatchForm) -> tuple[list[Item], int]:
 
 
 def _part(upload: UploadFile) -> tuple[str, OpenFile]:
-    return name_of(upload), partial(nullcontext, upload.file)
+    return name_of(upload), lambda: nullcontext(upload.file)
 
 
 def _is_visible(path: str) -> bool:
@@ -93,9 +91,7 @@ def _list_videos(settings: Settings, form: BatchForm, sent: _SentFiles) -> Itera
         entries = read_manifest(
             read_text_file(settings, form.manifest.file, name), name, partial(sent.read, exact=False)
         )
-        claims = Counter(
-            sent.find(entry.video, exact=False) for entry in entries if isinstance(entry, ManifestEntry)
-        )
+        claims = Counter(sent.find(entry.video, exact=False) for entry in entries if isinstance(entry, ManifestEntry))
         for entry in entries:
             yield entry, sent.find(entry.video, exact=claims[sent.find(entry.video, exact=False)] > 1)
     elif form.archive and (manifest := _choose_manifest(paths)):
@@ -116,16 +112,10 @@ def _list_videos(settings: Settings, form: BatchForm, sent: _SentFiles) -> Itera
 
 
 def _choose_manifest(paths: list[str]) -> str | None:
-    found = [
-        p
-        for p in paths
-        if is_manifest(p) and _is_visible(p) and not _leaves_folder(p) and "vocabulary" not in p
-    ]
+    found = [p for p in paths if is_manifest(p) and _is_visible(p) and not _leaves_folder(p) and "vocabulary" not in p]
     depth = min((path.count("/") for path in found), default=0)
     found = [path for path in found if path.count("/") == depth]
-    named = [
-        p for p in found if posixpath.basename(p).lower().startswith(("manifest.", "captions."))
-    ] or found
+    named = [p for p in found if posixpath.basename(p).lower().startswith(("manifest.", "captions."))] or found
     if len(named) > 1:
         raise InvalidInput(
             f"The archive has several files that could be its manifest ({', '.join(named[:5])}). "

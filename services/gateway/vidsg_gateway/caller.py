@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Query, Request
-from sqlalchemy import Select
+from sqlalchemy import Select, bindparam, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from vidsg_shared.db.tables import JobRow, VideoRow
@@ -15,6 +15,8 @@ from vidsg_shared.jobs.backend import Backend
 from vidsg_shared.schemas.api.common import Page
 
 Item = TypeVar("Item")
+
+_JOB = select(JobRow).filter_by(id=bindparam("id"), project=bindparam("project"))
 
 
 class Caller:
@@ -30,8 +32,8 @@ class Caller:
 
     def job(self, job_id: str) -> JobRow:
         with self.database.session() as session:
-            job = session.get(JobRow, job_id)
-        if job is None or job.project != self.project:
+            job = session.scalar(_JOB, {"id": job_id, "project": self.project})
+        if job is None:
             raise NotFound(f"There is no job with the id {job_id!r}.")
         return job
 

@@ -21,9 +21,7 @@ if TYPE_CHECKING:
     FormatName = str
 else:
     FormatName = Literal["json", *FORMATS]
-WithFrames = Annotated[
-    bool, params.Query(alias="frames", description="If not, the JSON's `frames` is empty.")
-]
+WithFrames = Annotated[bool, params.Query(alias="frames", description="If not, the JSON's `frames` is empty.")]
 
 
 def name_of(upload: UploadFile) -> str:
@@ -37,9 +35,7 @@ class _VideoDetails(Options):
 
 class _WithVocabulary(Options):
     vocabulary: UploadFile | str | None = Field(
-        None,
-        description="A built-in one's name, or your own as a file or as JSON text.",
-        examples=["action-genome"],
+        None, description="A built-in one's name, or your own as a file or as JSON text.", examples=["action-genome"]
     )
 
     def read_vocabulary(self, settings: Settings) -> VocabularyChoice:
@@ -69,9 +65,7 @@ class OneVideoForm(_VideoDetails):
 
 
 class PredictForm(PredictSettings, OneVideoForm):
-    dataset: Name | None = Field(
-        None, description="Alone, all of its videos. With a file, where to keep that."
-    )
+    dataset: Name | None = Field(None, description="Alone, all of its videos. With a file, where to keep that.")
     format: FormatName = "json"
 
     @model_validator(mode="after")
@@ -79,9 +73,7 @@ class PredictForm(PredictSettings, OneVideoForm):
         if (self.video_id is not None) == bool(self.video or self.dataset):
             raise ValueError("give a `video` file, a `video_id` or a `dataset`")
         if self.dataset and not self.video and self.format != "json":
-            raise ValueError(
-                f"a data set's result is JSON Lines; get {self.format} from each item of its job"
-            )
+            raise ValueError(f"a data set's result is JSON Lines; get {self.format} from each item of its job")
         return self
 
 
@@ -102,25 +94,18 @@ class VideoForm(_VideoDetails):
     video: UploadFile
     dataset: Name = DEFAULT_DATASET
     keep: bool = Field(True, description="If not, the video joins no data set, and expires.")
-    caption: list[str] = Field(
-        [], description="Each describes the whole video.", examples=[["A person holds a cup."]]
-    )
+    caption: list[str] = Field([], description="Each describes the whole video.", examples=[["A person holds a cup."]])
     captions: list[UploadFile] = Field([], description="Subtitle files, or text files with a caption a line.")
     entry: UploadFile | None = Field(
-        None,
-        description="A manifest's line, as JSON. What it has replaces the video's captions and true boxes.",
+        None, description="A manifest's line, as JSON. What it has replaces the video's captions and true boxes."
     )
 
 
 class BatchForm(PredictSettings):
     dataset: Name = DEFAULT_DATASET
-    archive: UploadFile | None = Field(
-        None, description="A zip or tar of videos, with a manifest or caption files."
-    )
+    archive: UploadFile | None = Field(None, description="A zip or tar of videos, with a manifest or caption files.")
     video: list[UploadFile] = Field([], description="In place of an archive.")
-    captions: list[UploadFile] = Field(
-        [], description="Caption files, named as their videos or in the manifest."
-    )
+    captions: list[UploadFile] = Field([], description="Caption files, named as their videos or in the manifest.")
     manifest: UploadFile | None = None
     predict: bool = Field(True, description="If not, the videos are only added to the data set.")
 

@@ -8,20 +8,14 @@ from vidsg_shared.jobs.steps import resolve_vocabulary
 from vidsg_shared.schemas.api.work import VocabularyChoice
 from vidsg_shared.settings import Settings
 
+SizeLimit = Literal["max_upload_mb", "max_text_mb", "max_unpacked_mb", "max_model_mb"]
 MB = 1_000_000
 MAX_PATH_CHARACTERS = 600  # what an index in Postgres can hold
 
 
-def check_size(
-    settings: Settings,
-    limit: Literal["max_upload_mb", "max_text_mb", "max_unpacked_mb", "max_model_mb"],
-    what: str,
-    size_bytes: int,
-) -> None:
+def check_size(settings: Settings, limit: SizeLimit, what: str, size_bytes: int) -> None:
     if size_bytes > getattr(settings, limit) * MB:
-        raise TooLarge(
-            f"{what} is larger than the limit of {getattr(settings, limit):g} MB (VIDSG_{limit.upper()})."
-        )
+        raise TooLarge(f"{what} is larger than the limit of {getattr(settings, limit):g} MB (VIDSG_{limit.upper()}).")
 
 
 def read_text_file(settings: Settings, file: BinaryIO, name: str) -> bytes:
@@ -41,10 +35,7 @@ def check_captions(settings: Settings, texts: Iterable[str]) -> None:
 
 def check_vocabulary(settings: Settings, choice: VocabularyChoice) -> None:
     vocabulary = resolve_vocabulary(choice)
-    if (
-        vocabulary
-        and (size := len(vocabulary.objects) + len(vocabulary.family_of)) > settings.max_vocabulary_size
-    ):
+    if vocabulary and (size := len(vocabulary.objects) + len(vocabulary.family_of)) > settings.max_vocabulary_size:
         raise InvalidInput(
             f"The vocabulary has {size} classes; the limit is {settings.max_vocabulary_size} "
             "(VIDSG_MAX_VOCABULARY_SIZE)."
@@ -53,6 +44,4 @@ def check_vocabulary(settings: Settings, choice: VocabularyChoice) -> None:
 
 def check_path(path: str) -> None:
     if len(path) > MAX_PATH_CHARACTERS or "\0" in path:
-        raise InvalidInput(
-            f"The path {path[:80]!r} has a NUL, or more than {MAX_PATH_CHARACTERS} characters."
-        )
+        raise InvalidInput(f"The path {path[:80]!r} has a NUL, or more than {MAX_PATH_CHARACTERS} characters.")

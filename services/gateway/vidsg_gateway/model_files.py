@@ -42,16 +42,12 @@ def read_model_file(settings: Settings, file: BinaryIO, name: str) -> tuple[Mode
     with blame_damage_on(name), zipfile.ZipFile(file) as archive:
         if missing := {INDEX_NAME, *MODEL_FILES} - set(archive.namelist()):
             raise InvalidInput(f"{name} is not an exported vidsg model: it has no {min(missing)}.")
-        check_size(
-            settings, "max_model_mb", f"{name}, unpacked,", sum(part.file_size for part in archive.infolist())
-        )
+        check_size(settings, "max_model_mb", f"{name}, unpacked,", sum(part.file_size for part in archive.infolist()))
         files = {part: archive.read(part) for part in (INDEX_NAME, *MODEL_FILES)}
     try:
         index = ModelIndex.model_validate_json(files.pop(INDEX_NAME))
     except ValidationError as error:
-        raise InvalidInput(
-            f"{name} is not a model that this version reads: {describe_error(error)}."
-        ) from error
+        raise InvalidInput(f"{name} is not a model that this version reads: {describe_error(error)}.") from error
     for part, content in files.items():
         if hashlib.sha256(content).hexdigest() != index.sha256.get(part):
             raise InvalidInput(f"{name} is damaged: its {part} does not match its checksum.")

@@ -27,9 +27,7 @@ logger = logging.getLogger(__name__)
 
 def count_workers(backend: Backend) -> dict[str, int]:
     with backend.database.session() as session:
-        alive = session.scalars(
-            select(WorkerRow).where(WorkerRow.seen_at > Now() - backend.settings.lease_s)
-        ).all()
+        alive = session.scalars(select(WorkerRow).where(WorkerRow.seen_at > Now() - backend.settings.lease_s)).all()
     if backend.owner:
         return dict.fromkeys(SERVICES, sum(worker.id == backend.owner for worker in alive))
     return {service: sum(service in worker.services for worker in alive) for service in SERVICES}
@@ -51,12 +49,8 @@ class _JobCollector(Collector):
                 select(JobRow.kind, JobRow.state, func.count()).group_by(JobRow.kind, JobRow.state)
             ):
                 jobs.add_metric([kind, state], count)
-            for queue in (
-                queue_name(service, is_long=is_long) for service in SERVICES for is_long in (False, True)
-            ):
-                backlog = select(func.count(), Now() - func.min(JobRow.published_at)).filter_by(
-                    queue=queue, lease=None
-                )
+            for queue in (queue_name(service, is_long=is_long) for service in SERVICES for is_long in (False, True)):
+                backlog = select(func.count(), Now() - func.min(JobRow.published_at)).filter_by(queue=queue, lease=None)
                 count, wait_s = session.execute(backlog).one()
                 waiting.add_metric([queue], count)
                 oldest.add_metric([queue], wait_s or 0)
@@ -79,11 +73,7 @@ class MonitoringMiddleware:
         self._app = app
         labels = ["operation", "status"]
         self._durations = Histogram(
-            "vidsg_request_seconds",
-            "Time to answer a request.",
-            labels,
-            registry=registry,
-            buckets=_BUCKETS_S,
+            "vidsg_request_seconds", "Time to answer a request.", labels, registry=registry, buckets=_BUCKETS_S
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -100,11 +90,7 @@ class MonitoringMiddleware:
             if message["type"] == "http.response.start":
                 status = message["status"]
                 MutableHeaders(scope=message).update(
-                    {
-                        "x-request-id": request_id,
-                        "x-content-type-options": "nosniff",
-                        "x-frame-options": "DENY",
-                    }
+                    {"x-request-id": request_id, "x-content-type-options": "nosniff", "x-frame-options": "DENY"}
                 )
             await send(message)
 

@@ -29,9 +29,7 @@ SHORT_JOB_CAPTIONS = 100
 
 def _one_video_job(kind: JobKind, video: VideoRow, steps: list[Step], work: PredictWork | LocateWork) -> Plan:
     is_long = (video.content.duration_s or 0) * work.fps > SHORT_JOB_FRAMES
-    job = JobRow(
-        kind=kind, name=video.dataset, video_id=video.id, video_path=video.path, steps=steps, is_long=is_long
-    )
+    job = JobRow(kind=kind, name=video.dataset, video_id=video.id, video_path=video.path, steps=steps, is_long=is_long)
     job.request = work.model_dump(mode="json")
     return Plan(job)
 
@@ -44,9 +42,7 @@ def _predict_work(caller: Caller, form: PredictSettings) -> PredictWork:
 
 
 def _videos_in(session: Session, project: str, dataset: str) -> list[VideoRow]:
-    videos = session.scalars(
-        select(VideoRow).filter_by(project=project, dataset=dataset).order_by(VideoRow.id)
-    ).all()
+    videos = session.scalars(select(VideoRow).filter_by(project=project, dataset=dataset).order_by(VideoRow.id)).all()
     if not videos:
         raise NotFound(f"There is no data set named {dataset!r}.")
     return list(videos)
@@ -57,12 +53,8 @@ def plan_prediction(caller: Caller, form: PredictForm) -> Plan:
     work.format = form.format
     if form.dataset and not form.video:
         with caller.database.session() as session:
-            items = [
-                Item(video.id, video.path) for video in _videos_in(session, caller.project, form.dataset)
-            ]
-        job = JobRow(
-            kind="predict", name=form.dataset, steps=[Step.ITEMS], request=work.model_dump(mode="json")
-        )
+            items = [Item(video.id, video.path) for video in _videos_in(session, caller.project, form.dataset)]
+        job = JobRow(kind="predict", name=form.dataset, steps=[Step.ITEMS], request=work.model_dump(mode="json"))
         return Plan(job, items, [Step.PREDICT])
     steps = [Step.PREDICT, Step.DRAW] if form.format == "mp4" else [Step.PREDICT]
     return _one_video_job("predict", video_of(caller, form, form.dataset), steps, work)
@@ -81,9 +73,7 @@ def plan_location(caller: Caller, form: LocateForm) -> Plan:
     with caller.database.session() as session:
         find_model(session, caller.project, form.model, "locate")
     work = LocateWork(captions=[form.sentence], model=form.model, fps=form.fps, span_count=form.spans)
-    return _one_video_job(
-        "locate", video_of(caller, form), [Step.PARSE_TEXTS, Step.PERCEIVE, Step.LOCATE], work
-    )
+    return _one_video_job("locate", video_of(caller, form), [Step.PARSE_TEXTS, Step.PERCEIVE, Step.LOCATE], work)
 
 
 def plan_parsing(caller: Caller, request: ParseRequest) -> Plan:
@@ -154,17 +144,11 @@ def _labelled_items(caller: Caller, request: LabelRequest, *, boxes_count: bool)
         for dataset in dict.fromkeys(request.datasets):
             videos += _videos_in(session, caller.project, dataset)
         with_boxes = select(GraphRow.video_id).join(VideoRow).where(GraphRow.kind == "boxes")
-        boxed = (
-            set(session.scalars(with_boxes.where(VideoRow.project == caller.project)))
-            if boxes_count
-            else set()
-        )
+        boxed = set(session.scalars(with_boxes.where(VideoRow.project == caller.project))) if boxes_count else set()
     items = [
         Item(video.id, video.path)
         if video.captions or request.describe or video.id in boxed
-        else Item(
-            None, video.path, InvalidInput(f"{video.path} has no captions. Add some, or use --describe.")
-        )
+        else Item(None, video.path, InvalidInput(f"{video.path} has no captions. Add some, or use --describe."))
         for video in videos
     ]
     if all(item.error for item in items) and items[0].error:

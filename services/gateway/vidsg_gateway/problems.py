@@ -41,13 +41,9 @@ async def handle_http_error(request: Request, error: HTTPException) -> Response:
     if isinstance(error.__cause__, Exception) and explain(error.__cause__):
         return error_response(error.__cause__)
     if error.status_code == HTTPStatus.NOT_FOUND:
-        return error_response(
-            NotFound(f"There is nothing at {request.url.path}. /openapi.json lists the routes.")
-        )
+        return error_response(NotFound(f"There is nothing at {request.url.path}. /openapi.json lists the routes."))
     title = HTTPStatus(error.status_code).phrase
-    response = problem_response(
-        Problem(type="about:blank", title=title, status=error.status_code, detail=error.detail)
-    )
+    response = problem_response(Problem(type="about:blank", title=title, status=error.status_code, detail=error.detail))
     response.headers.update(error.headers or {})
     return response
 
@@ -68,8 +64,4 @@ def _describe(fault: dict[str, Any]) -> str:
         return f"{'body' if place.isdigit() else place}: it is not valid JSON ({fault['ctx']['error']})"
     if message.startswith("Expected UploadFile"):
         return f"{place}: it must be a file (with curl, -F {place}=@FILE)"
-    return (
-        f"{place} is {given!r:.80}: {message}"
-        if isinstance(given, str | int | float)
-        else f"{place}: {message}"
-    )
+    return f"{place} is {given!r:.80}: {message}" if isinstance(given, str | int | float) else f"{place}: {message}"

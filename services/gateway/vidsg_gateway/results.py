@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from fastapi import HTTPException, Response
 from fastapi.responses import JSONResponse, StreamingResponse
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from vidsg_gateway.caller import Caller
 from vidsg_gateway.problems import problem_response
@@ -29,6 +29,12 @@ BINARY = {"schema": {"type": "string", "format": "binary"}}
 EXPORT_CONTENT = {format.media_type.partition(";")[0]: BINARY for format in FORMATS.values()}
 _BLOCK_BYTES = 256 << 10
 _ITEMS_A_PAGE = 200
+_GRAPH_OF_JOB = (
+    select(VideoRow, GraphRow)
+    .join(GraphRow)
+    .filter_by(video_id=bindparam("video_id"), draft_of=None)
+    .where((GraphRow.id == bindparam("graph_id")) | (GraphRow.job_id == bindparam("parent_id")))
+)
 
 
 def describe_job(job: JobRow) -> Job:
@@ -46,14 +52,10 @@ def describe_job(job: JobRow) -> Job:
 
 
 def accepted(job: JobRow) -> Response:
-    return Response(
-        describe_job(job).model_dump_json(), 202, {"Location": f"/v1/jobs/{job.id}"}, "application/json"
-    )
+    return Response(describe_job(job).model_dump_json(), 202, {"Location": f"/v1/jobs/{job.id}"}, "application/json")
 
 
-def job_result(
-    caller: Caller, job: JobRow, format: str | None = None, *, with_frames: bool = True
-) -> Response:
+def job_result(caller: Caller, job: JobRow, format: str | None = None, *, with_frames: bool = True) -> Response:
     if job.state != "succeeded":
         return problem_response(_why_no_result(job))
     if _has_graph(job):
@@ -62,9 +64,7 @@ def job_result(
         if format == "mp4" and Step.DRAW in job.steps:
             drawing = caller.storage.open(drawing_key(video.sha256, job.id))
             return file_response(drawing, "video/mp4", save_as=_export_name(video.path, format))
-        return graph_response(
-            caller, StoredResult(caller.database, video, graph), format, with_frames=with_frames
-        )
+        return graph_response(caller, StoredResult(caller.database, video, graph), format, with_frames=with_frames)
     if format not in (None, "json"):
         raise InvalidInput(f"Only one video's graph can be had as {format}.")
     if job.result is not None:
@@ -88,14 +88,9 @@ def _has_graph(job: JobRow) -> bool:
 
 def _find_graph(caller: Caller, job: JobRow) -> tuple[VideoRow, GraphRow]:
     """Its prediction or, for one video of a labelling or a training, the labels that its parent made."""
-    condition = GraphRow.id == job.result["graph_id"] if job.result else GraphRow.job_id == job.parent_id
-    graphs = (
-        select(VideoRow, GraphRow)
-        .join(GraphRow)
-        .where(VideoRow.id == job.video_id, GraphRow.draft_of.is_(None))
-    )
+    made = {"graph_id": (job.result or {}).get("graph_id"), "parent_id": None if job.result else job.parent_id}
     with caller.database.session() as session:
-        found = session.execute(graphs.where(condition)).first()
+        found = session.execute(_GRAPH_OF_JOB, {"video_id": job.video_id, **made}).first()
     if found is None:
         raise NotFound(f"The result for {job.video_path} is not ready, has expired or was deleted.")
     return found[0], found[1]
@@ -104,9 +99,7 @@ def _find_graph(caller: Caller, job: JobRow) -> tuple[VideoRow, GraphRow]:
 def _item_lines(caller: Caller, job: JobRow, *, with_frames: bool) -> Iterator[bytes]:
     for start in range(0, job.counts["items"], _ITEMS_A_PAGE):
         page = (
-            select(JobRow)
-            .filter_by(parent_id=job.id)
-            .where(JobRow.position.between(start, start + _ITEMS_A_PAGE - 1))
+            select(JobRow).filter_by(parent_id=job.id).where(JobRow.position.between(start, start + _ITEMS_A_PAGE - 1))
         )
         with caller.database.session() as session:
             items = session.scalars(page.order_by(JobRow.position)).all()
@@ -122,24 +115,18 @@ def _item_line(caller: Caller, item: JobRow, *, with_frames: bool) -> Iterable[b
         return [f'{{"video":{named.model_dump_json()}}}\n'.encode()]
     else:
         try:
-            return StoredResult(caller.database, *_find_graph(caller, item)).stream_json(
-                with_frames=with_frames
-            )
+            return StoredResult(caller.database, *_find_graph(caller, item)).stream_json(with_frames=with_frames)
         except NotFound as error:
             problem = error.to_problem()
     return [FailedVideo(video=named, error=problem).model_dump_json().encode() + b"\n"]
 
 
-def graph_response(
-    caller: Caller, result: StoredResult, format: str, *, with_frames: bool = True
-) -> Response:
+def graph_response(caller: Caller, result: StoredResult, format: str, *, with_frames: bool = True) -> Response:
     if format == "json":
         return _stream(result.stream_json(with_frames=with_frames), "application/json")
     output = cast(BinaryIO, tempfile.TemporaryFile())  # noqa: SIM115 (the response closes it)
     result.export(format, caller.storage, output)
-    return file_response(
-        output, FORMATS[format].media_type, save_as=_export_name(result.summary.name, format)
-    )
+    return file_response(output, FORMATS[format].media_type, save_as=_export_name(result.summary.name, format))
 
 
 def _export_name(path: str, format: str) -> str:

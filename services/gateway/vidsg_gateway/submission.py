@@ -31,8 +31,7 @@ _RECHECK_S = 1
 
 
 PreferHeader = Annotated[
-    str | None,
-    Header(description="`wait=N` waits up to N seconds for the job to end; `respond-async` does not wait."),
+    str | None, Header(description="`wait=N` waits up to N seconds for the job to end; `respond-async` does not wait.")
 ]
 
 
@@ -89,9 +88,7 @@ class Submission:
         response.headers["X-Job-Id"] = job.id
         return response
 
-    async def _run(
-        self, request: BaseModel, plan: Callable[[Caller, Any], Plan], default_wait_s: float
-    ) -> JobRow:
+    async def _run(self, request: BaseModel, plan: Callable[[Caller, Any], Plan], default_wait_s: float) -> JobRow:
         job_id = await run_in_threadpool(self._submit, request, plan)
         logs.job_id.set(job_id)
         return await wait_for_job(self._caller, job_id, preferred_wait_s(self._prefer, default_wait_s))
@@ -130,9 +127,7 @@ class Submission:
             return None
         with self._caller.database.session() as session:
             earlier = select(JobRow.id, JobRow.request_digest)
-            found = session.execute(
-                earlier.filter_by(project=self._caller.project, idempotency_key=self._key)
-            ).first()
+            found = session.execute(earlier.filter_by(project=self._caller.project, idempotency_key=self._key)).first()
         if found and found.request_digest != digest:
             raise InvalidInput(f"The Idempotency-Key {self._key!r} was used for a different request.")
         return found.id if found else None
@@ -142,17 +137,14 @@ def _digest(request: BaseModel) -> str:
     def describe(value: object) -> object:
         return [value.filename, hash_file(value.file)] if isinstance(value, UploadFile) else vars(value)
 
-    return hashlib.sha256(
-        json.dumps([type(request).__name__, request], default=describe).encode()
-    ).hexdigest()
+    return hashlib.sha256(json.dumps([type(request).__name__, request], default=describe).encode()).hexdigest()
 
 
 async def _submission(
     caller: CallerDep,
     prefer: PreferHeader = None,
     idempotency_key: Annotated[
-        str | None,
-        Header(max_length=255, description="A request sent again with the same key gets the same job."),
+        str | None, Header(max_length=255, description="A request sent again with the same key gets the same job.")
     ] = None,
 ) -> Submission:
     return Submission(caller, prefer, idempotency_key or None)

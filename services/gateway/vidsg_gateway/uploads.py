@@ -13,9 +13,9 @@ from vidsg_gateway.caller import Caller
 from vidsg_gateway.forms import OneVideoForm, VideoForm, name_of
 from vidsg_gateway.limits import check_captions, check_path, read_text_file
 from vidsg_shared.db.database import upsert
-from vidsg_shared.db.graphs import insert_frames
+from vidsg_shared.db.graphs import current_graph, insert_frames
 from vidsg_shared.db.tables import ContentRow, GraphRow, Now, VideoRow, new_id
-from vidsg_shared.db.videos import captions_of, lock_video, original_key
+from vidsg_shared.db.videos import captions_of, find_video, lock_video, original_key
 from vidsg_shared.errors import InvalidInput
 from vidsg_shared.files.captions import read_caption_text, read_captions
 from vidsg_shared.files.text import describe_error
@@ -59,14 +59,14 @@ def store_video(
         new = upsert(session, VideoRow).on_conflict_do_nothing().returning(VideoRow.id)
         is_new = session.connection().scalar(new, identity | {"id": video_id}) is not None
         if is_new:
-            video = session.get_one(VideoRow, video_id)
+            video = find_video(session, caller.project, video_id)
         else:
             video = lock_video(session, session.scalars(select(VideoRow.id).filter_by(**identity)).one())
         by_people = [caption for caption in captions_of(video) if not caption.model_written]
         kept = [] if replace_captions else by_people
         if entry.captions or (subtitles and not by_people):
             set_captions(
-                video, kept + [caption for caption in entry.captions or subtitles if caption not in kept]
+                session, video, kept + [caption for caption in entry.captions or subtitles if caption not in kept]
             )
         video.user_metadata = video.user_metadata | entry.metadata
         if entry.frames:
@@ -74,8 +74,12 @@ def store_video(
     return video, is_new
 
 
-def set_captions(video: VideoRow, captions: list[Caption]) -> None:
-    video.captions = [caption.model_dump(mode="json") for caption in captions if caption.text.strip()]
+def set_captions(session: Session, video: VideoRow, captions: list[Caption]) -> None:
+    """Labels refer to captions by position, so any change but an addition retires them. Corrections stay."""
+    new = [caption.model_dump(mode="json") for caption in captions if caption.text.strip()]
+    if new[: len(video.captions)] != video.captions and (labels := current_graph(session, video.id, "labels")):
+        labels.superseded_at = Now()
+    video.captions = new
 
 
 def _store_content(caller: Caller, file: BinaryIO, name: str) -> ContentRow:

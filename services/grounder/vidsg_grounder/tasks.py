@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Iterator
 
 from sqlalchemy.orm import Session
-from vidsg_shared.scene.model import load_graph_model
 
 from vidsg_grounder.events import EventBuilder
 from vidsg_grounder.ground import ground_video
@@ -18,6 +17,7 @@ from vidsg_shared.db.videos import delete_content_files, drawing_key
 from vidsg_shared.features.record import FeatureRecord
 from vidsg_shared.jobs.run import ALIGNED, Run
 from vidsg_shared.jobs.steps import PredictWork, resolve_vocabulary
+from vidsg_shared.scene.model import load_graph_model
 from vidsg_shared.schemas.api.work import LabelRequest
 from vidsg_shared.schemas.graphs import FrameGraph
 
@@ -44,9 +44,7 @@ def _perceive(run: Run, video: VideoRow) -> FeatureRecord:
 def predict(run: Run) -> None:
     work, video = run.request(PredictWork), run.video()
     model_row, folder = run.model(work.model, "graph")
-    settings = hashlib.sha256(
-        work.model_dump_json(include={"vocabulary", "fps", "min_score"}).encode()
-    ).hexdigest()
+    settings = hashlib.sha256(work.model_dump_json(include={"vocabulary", "fps", "min_score"}).encode()).hexdigest()
     if work.only_missing:
         with run.database.session() as session:
             stored = current_graph(session, video.id, "prediction", work.model)
@@ -64,9 +62,7 @@ def predict(run: Run) -> None:
             yield frame
 
     model_id = model_row.id if model_row else None
-    graph = run.draft_graph(
-        video, record, "prediction", model=work.model, model_id=model_id, settings=settings
-    )
+    graph = run.draft_graph(video, record, "prediction", model=work.model, model_id=model_id, settings=settings)
     write_graph(run.database, graph, frames())
     events = builder.finish(record.summary.duration_s)
 

@@ -23,9 +23,7 @@ def parse_videos(run: Run) -> None:
     request = run.request(LabelRequest)
     captions = {video.id: captions_of(video) for video in run.videos()}
     texts = [caption.text for own in captions.values() for caption in own]
-    parsed = parse_captions(
-        texts, resolve_vocabulary(request.vocabulary), request.parsing, run.storage, run.progress
-    )
+    parsed = parse_captions(texts, resolve_vocabulary(request.vocabulary), request.parsing, run.storage, run.progress)
     run.counts |= parsed.counts
 
     has_triplets = any(sentence.triplets for caption in parsed.captions for sentence in caption.sentences)
@@ -34,11 +32,7 @@ def parse_videos(run: Run) -> None:
 
     remaining = iter(parsed.captions)
     run.save_handovers(
-        PARSED,
-        {
-            id: Handover(captions=own, parsed=list(islice(remaining, len(own))))
-            for id, own in captions.items()
-        },
+        PARSED, {id: Handover(captions=own, parsed=list(islice(remaining, len(own)))) for id, own in captions.items()}
     )
 
 

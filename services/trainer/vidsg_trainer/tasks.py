@@ -26,14 +26,8 @@ def train(run: Run) -> None:
     folder = ModelFolder(run.storage, model_prefix(run.job.id))  # the same for a retry, which so resumes
     with run.database.session() as session:
         corrections = read_corrections(session, run.video_ids())
-        true_boxes = (
-            select(GraphRow).filter_by(kind="boxes").where(IS_CURRENT, GraphRow.video_id.in_(run.video_ids()))
-        )
-        boxes = (
-            {graph.video_id: graph for graph in session.scalars(true_boxes)}
-            if request.task == "graph"
-            else {}
-        )
+        true_boxes = select(GraphRow).filter_by(kind="boxes").where(IS_CURRENT, GraphRow.video_id.in_(run.video_ids()))
+        boxes = {graph.video_id: graph for graph in session.scalars(true_boxes)} if request.task == "graph" else {}
     report: GraphTrainingReport | LocatorTrainingReport
     if request.task == "graph":
         report = _train_graph_model(run, request, folder, handovers, boxes, corrections)
@@ -98,9 +92,7 @@ def _train_locator(
     from vidsg_trainer.locator.examples import LocatorVideo
     from vidsg_trainer.locator.train import train_locator
 
-    videos = [
-        LocatorVideo(video.sha256, run.record(video), handover.sentences) for video, handover in handovers
-    ]
+    videos = [LocatorVideo(video.sha256, run.record(video), handover.sentences) for video, handover in handovers]
     return train_locator(videos, request.locate, folder, run.progress, run.record_epoch)
 
 

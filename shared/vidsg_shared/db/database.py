@@ -24,9 +24,7 @@ class Database:
         try:
             address = make_url(url)
         except (ArgumentError, ValueError):
-            raise InvalidInput(
-                "VIDSG_DATABASE_URL is not like postgresql://USER:PASSWORD@HOST/NAME."
-            ) from None
+            raise InvalidInput("VIDSG_DATABASE_URL is not like postgresql://USER:PASSWORD@HOST/NAME.") from None
         self.is_sqlite = address.get_backend_name() == "sqlite"
         if self.is_sqlite:
             options: dict[str, Any] = {"connect_args": {"timeout": 60}, "max_overflow": -1}

@@ -10,26 +10,48 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from sqlalchemy import ColumnElement, exists, insert, select, tuple_, update
+from sqlalchemy import bindparam, delete, exists, insert, select, tuple_, update
 from sqlalchemy.orm import Session, aliased
 
 from vidsg_shared.db.database import Database, upsert
-from vidsg_shared.db.tables import (
-    EventRow,
-    FrameRow,
-    GraphKind,
-    GraphRow,
-    Now,
-    SearchLabelRow,
-    TermRow,
-    VideoRow,
-)
+from vidsg_shared.db.tables import EventRow, FrameRow, GraphKind, GraphRow, Now, SearchLabelRow, TermRow, VideoRow
 from vidsg_shared.schemas.captions import Triplet
 from vidsg_shared.schemas.graphs import Event, FrameGraph
 
 PAGE_ROWS = 200
 IS_CURRENT = GraphRow.draft_of.is_(None) & GraphRow.superseded_at.is_(None)
 EVENT_COLUMNS = [getattr(EventRow, field) for field in Event.model_fields]
+
+# Building a statement costs more than running it, so those that every prediction needs are built once.
+_DRAFT = aliased(GraphRow)
+_DRAFTED_VIDEOS = select(_DRAFT.video_id).where(_DRAFT.draft_of == bindparam("lease"))
+_LOCK_DRAFTED_VIDEOS = (
+    select(VideoRow.id).where(VideoRow.id.in_(_DRAFTED_VIDEOS)).order_by("id").with_for_update(key_share=True)
+)
+_HAS_DRAFT = _DRAFTED_VIDEOS.filter_by(video_id=GraphRow.video_id, kind=GraphRow.kind, model=GraphRow.model).exists()
+_SUPERSEDE = (
+    update(GraphRow)
+    .where(IS_CURRENT, GraphRow.video_id.in_(_DRAFTED_VIDEOS), _HAS_DRAFT)
+    .values(superseded_at=Now())
+    .returning(GraphRow.id)
+)
+_PUBLISH = update(GraphRow).filter_by(draft_of=bindparam("lease")).values(draft_of=None)
+_FRAME_PAGE = (
+    select(FrameRow.time_s, FrameRow.frame_json)
+    .filter_by(graph_id=bindparam("graph_id"))
+    .where(FrameRow.time_s >= bindparam("start_s"), FrameRow.time_s < bindparam("end_s"))
+    .order_by(FrameRow.time_s)
+    .limit(PAGE_ROWS)
+)
+_EVENT_PAGE = (
+    select(EventRow.id, *EVENT_COLUMNS)
+    .filter_by(graph_id=bindparam("graph_id"))
+    .where(EventRow.start_s < bindparam("end_s"))
+    # A still's events have no length, and overlap a range that starts at their time.
+    .where((EventRow.end_s > bindparam("start_s")) | (EventRow.start_s == bindparam("start_s")))
+    .order_by(EventRow.start_s, EventRow.id)
+    .limit(PAGE_ROWS)
+)
 
 
 @dataclass(frozen=True)
@@ -65,25 +87,12 @@ def insert_frames(session: Session, graph: GraphRow, frames: Sequence[FrameGraph
 
 def publish_graphs(session: Session, lease: str) -> None:
     """Make the drafts of a lease current, each in place of its video's earlier one of that kind."""
-    draft = aliased(GraphRow)
-    of_drafted_videos = select(draft.video_id).where(draft.draft_of == lease)
-    videos = select(VideoRow.id).where(VideoRow.id.in_(of_drafted_videos)).order_by(VideoRow.id)
-    session.execute(videos.with_for_update(key_share=True))
-    has_draft = exists().where(
-        draft.draft_of == lease,
-        draft.video_id == GraphRow.video_id,
-        draft.kind == GraphRow.kind,
-        draft.model == GraphRow.model,
-    )
-    earlier = (IS_CURRENT, GraphRow.video_id.in_(of_drafted_videos), has_draft)
-    connection = session.connection()
-    connection.execute(
-        update(EventRow)
-        .where(EventRow.graph_id.in_(select(GraphRow.id).where(*earlier)))
-        .values(term_id=None)
-    )
-    connection.execute(update(GraphRow).where(*earlier).values(superseded_at=Now()))
-    connection.execute(update(GraphRow).where(GraphRow.draft_of == lease).values(draft_of=None))
+    connection, drafts = session.connection(), {"lease": lease}
+    connection.execute(_LOCK_DRAFTED_VIDEOS, drafts)
+    if superseded := connection.scalars(_SUPERSEDE, drafts).all():
+        unsearchable = update(EventRow).filter_by(graph_id=bindparam("superseded_id")).values(term_id=None)
+        connection.execute(unsearchable, [{"superseded_id": graph_id} for graph_id in superseded])
+    connection.execute(_PUBLISH, drafts)
 
 
 def insert_events(session: Session, video: VideoRow, graph: GraphRow, events: Sequence[Event]) -> None:
@@ -91,9 +100,7 @@ def insert_events(session: Session, video: VideoRow, graph: GraphRow, events: Se
     if not events:
         return
     term_ids = _add_terms(session, video, graph.model, events) if video.dataset else {}
-    rows = [
-        vars(event) | {"graph_id": graph.id, "term_id": term_ids.get(_triplet(event))} for event in events
-    ]
+    rows = [vars(event) | {"graph_id": graph.id, "term_id": term_ids.get(_triplet(event))} for event in events]
     session.connection().execute(insert(EventRow), rows)
 
 
@@ -115,12 +122,18 @@ def _add_terms(session: Session, video: VideoRow, model: str, events: Sequence[E
     terms = upsert(session, TermRow)
     best = terms.excluded.best_score
     connection.execute(
-        terms.on_conflict_do_update(
-            index_elements=["id"], set_={"best_score": best}, where=best > TermRow.best_score
-        ),
+        terms.on_conflict_do_update(index_elements=["id"], set_={"best_score": best}, where=best > TermRow.best_score),
         [scope | t._asdict() | {"id": ids[t], "best_score": best_scores[t]} for t in triplets],
     )
     return ids
+
+
+def delete_empty_terms(session: Session) -> None:
+    is_empty = ~exists().where(EventRow.term_id == TermRow.id)
+    # A writer holds its terms' locks until its events can be seen, so look again once these are ours.
+    ids = session.scalars(select(TermRow.id).where(is_empty).limit(30_000).with_for_update(skip_locked=True)).all()
+    if ids:
+        session.connection().execute(delete(TermRow).where(TermRow.id.in_(ids), is_empty))
 
 
 def _digest(parts: list[str | None]) -> int:
@@ -128,24 +141,20 @@ def _digest(parts: list[str | None]) -> int:
 
 
 def current_graph(session: Session, video_id: str, kind: GraphKind, model: str = "") -> GraphRow | None:
-    return session.scalar(
-        select(GraphRow).filter_by(video_id=video_id, kind=kind, model=model).where(IS_CURRENT)
-    )
+    return session.scalar(select(GraphRow).filter_by(video_id=video_id, kind=kind, model=model).where(IS_CURRENT))
 
 
 def read_frame_json(database: Database, graph_id: int, times: TimeRange = WHOLE_VIDEO) -> Iterator[list[str]]:
     """Pages of frames in order of time, each as JSON."""
-    frames = select(FrameRow.time_s, FrameRow.frame_json).filter_by(graph_id=graph_id)
-    frames = frames.where(FrameRow.time_s < times.end_s).order_by(FrameRow.time_s).limit(PAGE_ROWS)
-    unread = FrameRow.time_s >= times.start_s
+    unread = {"graph_id": graph_id, **vars(times)}
     while True:
         with database.engine.connect() as connection:
-            page = connection.execute(frames.where(unread)).all()
+            page = connection.execute(_FRAME_PAGE, unread).all()
         if page:
             yield [row.frame_json for row in page]
         if len(page) < PAGE_ROWS:
             return
-        unread = FrameRow.time_s > page[-1].time_s
+        unread["start_s"] = math.nextafter(page[-1].time_s, math.inf)
 
 
 def read_frames(database: Database, graph_id: int, times: TimeRange = WHOLE_VIDEO) -> Iterator[FrameGraph]:
@@ -155,18 +164,11 @@ def read_frames(database: Database, graph_id: int, times: TimeRange = WHOLE_VIDE
 
 def read_events(database: Database, graph_id: int, times: TimeRange = WHOLE_VIDEO) -> Iterator[Event]:
     """The events that overlap a range, in order of their start."""
-    events = select(EventRow.id, *EVENT_COLUMNS).where(
-        EventRow.graph_id == graph_id, EventRow.start_s < times.end_s, EventRow.end_s >= times.start_s
-    )
-    # A still's events may have no length: they count as inside a range that starts at their time.
-    events = events.where((EventRow.end_s > times.start_s) | (EventRow.start_s == times.start_s))
-    unread: list[ColumnElement[bool]] = []
+    unread = _EVENT_PAGE
     while True:
         with database.engine.connect() as connection:
-            page = connection.execute(
-                events.where(*unread).order_by(EventRow.start_s, EventRow.id).limit(PAGE_ROWS)
-            ).all()
+            page = connection.execute(unread, {"graph_id": graph_id, **vars(times)}).all()
         yield from (Event.model_validate(row._asdict()) for row in page)
         if len(page) < PAGE_ROWS:
             return
-        unread = [tuple_(EventRow.start_s, EventRow.id) > (page[-1].start_s, page[-1].id)]
+        unread = _EVENT_PAGE.where(tuple_(EventRow.start_s, EventRow.id) > (page[-1].start_s, page[-1].id))

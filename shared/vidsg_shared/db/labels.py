@@ -20,9 +20,7 @@ from vidsg_shared.schemas.training import DEFAULT_FPS
 def read_corrections(session: Session, video_ids: Select | Iterable[str]) -> dict[str, list[Correction]]:
     """By video, oldest first. A video with none has an empty list."""
     corrections = defaultdict(list)
-    for row in session.scalars(
-        select(CorrectionRow).where(CorrectionRow.video_id.in_(video_ids)).order_by("id")
-    ):
+    for row in session.scalars(select(CorrectionRow).where(CorrectionRow.video_id.in_(video_ids)).order_by("id")):
         corrections[row.video_id].append(Correction.model_validate(row, from_attributes=True))
     return corrections
 

@@ -31,9 +31,7 @@ def check_name_is_free(session: Session, project: str, name: str, *, replace: bo
     if name == DEFAULT_MODEL:
         raise Conflict(f"{name!r} is the built-in model's name. Choose another.")
     if not replace and session.scalar(select(ModelRow.id).filter_by(project=project, name=name)):
-        raise Conflict(
-            f"A model named {name!r} exists. Choose another name, or ask to replace it (--replace)."
-        )
+        raise Conflict(f"A model named {name!r} exists. Choose another name, or ask to replace it (--replace).")
 
 
 def add_model(session: Session, model: ModelRow, *, replace: bool) -> list[str]:

@@ -8,14 +8,7 @@ from typing import BinaryIO
 from pydantic_core import to_json
 
 from vidsg_shared.db.database import Database
-from vidsg_shared.db.graphs import (
-    PAGE_ROWS,
-    WHOLE_VIDEO,
-    TimeRange,
-    read_events,
-    read_frame_json,
-    read_frames,
-)
+from vidsg_shared.db.graphs import PAGE_ROWS, WHOLE_VIDEO, TimeRange, read_events, read_frame_json, read_frames
 from vidsg_shared.db.labels import CorrectedLabels, read_corrections
 from vidsg_shared.db.tables import GraphRow, VideoRow
 from vidsg_shared.db.videos import file_name, original_key
@@ -34,17 +27,13 @@ def summarise_video(video: VideoRow, decoded: dict) -> VideoSummary:
 
 
 class StoredResult:
-    def __init__(
-        self, database: Database, video: VideoRow, graph: GraphRow, times: TimeRange = WHOLE_VIDEO
-    ) -> None:
+    def __init__(self, database: Database, video: VideoRow, graph: GraphRow, times: TimeRange = WHOLE_VIDEO) -> None:
         self._database, self._video, self._graph, self._times = database, video, graph, times
         self.summary = summarise_video(video, graph.summary)
         self._labels = None
         if graph.kind == "labels":
             with database.session() as session:
-                self._labels = CorrectedLabels(
-                    database, graph, read_corrections(session, [video.id])[video.id]
-                )
+                self._labels = CorrectedLabels(database, graph, read_corrections(session, [video.id])[video.id])
 
     def frames(self) -> Iterator[FrameGraph]:
         if self._labels:
@@ -69,13 +58,9 @@ class StoredResult:
     def _frame_pages(self) -> Iterator[bytes]:
         if self._labels and self._labels.changes:
             return _json_pages(self.frames())
-        return (
-            ",".join(page).encode() for page in read_frame_json(self._database, self._graph.id, self._times)
-        )
+        return (",".join(page).encode() for page in read_frame_json(self._database, self._graph.id, self._times))
 
-    def export(
-        self, format: str, storage: Storage, output: BinaryIO, progress: Progress = ignore_progress
-    ) -> None:
+    def export(self, format: str, storage: Storage, output: BinaryIO, progress: Progress = ignore_progress) -> None:
         def frames() -> Iterator[FrameGraph]:
             for frame in self.frames():
                 progress("drawing", int(frame.time_s), math.ceil(self.summary.duration_s))

@@ -44,9 +44,7 @@ def _partial_index(name: str, *columns: str, where: str) -> Index:
 
 
 class Row(DeclarativeBase):
-    metadata = MetaData(
-        naming_convention={"ix": "ix_%(column_0_label)s", "fk": "fk_%(table_name)s_%(column_0_name)s"}
-    )
+    metadata = MetaData(naming_convention={"ix": "ix_%(column_0_label)s", "fk": "fk_%(table_name)s_%(column_0_name)s"})
     type_annotation_map: ClassVar = {
         str: Text,
         float: Double,
@@ -157,9 +155,7 @@ class GraphRow(Row):
 class FrameRow(Row):
     __tablename__ = "frames"
 
-    graph_id: Mapped[int] = mapped_column(
-        _Serial, ForeignKey("graphs.id", ondelete="CASCADE"), primary_key=True
-    )
+    graph_id: Mapped[int] = mapped_column(_Serial, ForeignKey("graphs.id", ondelete="CASCADE"), primary_key=True)
     time_s: Mapped[float] = mapped_column(primary_key=True)
     frame_json: Mapped[str]  # sent as it is
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import PureWindowsPath
 
-from sqlalchemy import ColumnElement, delete, exists, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, exists, select, update
 from sqlalchemy.orm import Session
 
 from vidsg_shared.db.database import Database
@@ -13,6 +13,8 @@ from vidsg_shared.features.record import features_prefix
 from vidsg_shared.schemas.api.jobs import JobVideo
 from vidsg_shared.schemas.captions import Caption
 from vidsg_shared.storage import Storage
+
+_VIDEO = select(VideoRow).filter_by(id=bindparam("id"), project=bindparam("project"))
 
 
 def content_prefix(sha256: str) -> str:
@@ -42,17 +44,15 @@ def captions_of(video: VideoRow) -> list[Caption]:
 
 
 def find_video(session: Session, project: str, video_id: str) -> VideoRow:
-    video = session.get(VideoRow, video_id)
-    if video is None or video.project != project:
+    video = session.scalar(_VIDEO, {"id": video_id, "project": project})
+    if video is None:
         raise NotFound(f"There is no video with the id {video_id!r}. It may have been deleted, or expired.")
     return video
 
 
 def lock_video(session: Session, video_id: str) -> VideoRow:
     """The video as it is now. Nobody else can change it until the commit."""
-    session.connection().execute(
-        update(VideoRow).filter_by(id=video_id).values(created_at=VideoRow.created_at)
-    )
+    session.connection().execute(update(VideoRow).filter_by(id=video_id).values(created_at=VideoRow.created_at))
     video = session.get(VideoRow, video_id, populate_existing=True)
     if video is None:
         raise NotFound(f"The video {video_id} was deleted.")
@@ -66,9 +66,7 @@ def delete_videos(database: Database, storage: Storage, *conditions: ColumnEleme
         # A few at a time, since SQLite lets nobody else write meanwhile.
         some = select(VideoRow.id).where(*conditions).limit(50)
         with database.session() as session:
-            gone = session.scalars(
-                delete(VideoRow).where(VideoRow.id.in_(some)).returning(VideoRow.sha256)
-            ).all()
+            gone = session.scalars(delete(VideoRow).where(VideoRow.id.in_(some)).returning(VideoRow.sha256)).all()
         if not gone:
             return count
         count += len(gone)
@@ -80,9 +78,7 @@ def delete_unused_contents(database: Database, storage: Storage, hashes: Iterabl
         unused = ~exists().where(VideoRow.sha256 == sha256)
         # The row stays locked until its files are gone, so an upload of the same bytes waits.
         with database.session() as session:
-            if session.scalar(
-                delete(ContentRow).filter_by(sha256=sha256).where(unused).returning(ContentRow.sha256)
-            ):
+            if session.scalar(delete(ContentRow).filter_by(sha256=sha256).where(unused).returning(ContentRow.sha256)):
                 delete_content_files(storage, sha256)
 
 

@@ -27,7 +27,7 @@ class BlockingMemoryTransport(memory.Transport):
     """Celery's `memory://`, but a consumer blocks on its one queue, so it wakes at once and never polls."""
 
     Channel = _BlockingChannel
-    polling_interval = None
+    polling_interval = 0
 
 
 class Broker:
@@ -78,9 +78,7 @@ class Broker:
     def length(self, queue: str) -> int:
         with self._publisher.connection_for_read() as connection:
             try:
-                return connection.default_channel.queue_declare(
-                    self.full_name(queue), passive=True
-                ).message_count
+                return connection.default_channel.queue_declare(self.full_name(queue), passive=True).message_count
             except ChannelError:
                 return 0  # Redis has no empty lists
             except (OperationalError, *connection.connection_errors, *connection.channel_errors) as error:

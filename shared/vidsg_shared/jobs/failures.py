@@ -3,6 +3,7 @@
 import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import PurePath
 
 from sqlalchemy import exc
 
@@ -21,6 +22,11 @@ def explain(error: Exception) -> VidsgError | None:
         return error
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return DiskFull("The disk is full, and nothing was changed. Free some space, then try again.")
+    if isinstance(error, FileNotFoundError):
+        return Unavailable(
+            f"The file {PurePath(error.filename or str(error)).name} is missing. Its video or model may just have "
+            "been deleted; in a cluster, every process needs the same VIDSG_STORAGE_URL."
+        )
     if isinstance(error, exc.OperationalError):
         cause = error.orig
         if getattr(cause, "sqlite_errorname", "") == "SQLITE_FULL" or (
@@ -34,9 +40,7 @@ def explain(error: Exception) -> VidsgError | None:
         return Conflict("A video or model that this needs was changed or deleted meanwhile. Try again.")
     if isinstance(error, exc.DataError):
         return InvalidInput(f"The database cannot hold a value: {str(error.orig).splitlines()[0]}")
-    if type(error).__module__.startswith("botocore") or type(error.__cause__).__module__.startswith(
-        "botocore"
-    ):
+    if type(error).__module__.startswith("botocore") or type(error.__cause__).__module__.startswith("botocore"):
         return Unavailable(f"The S3 storage cannot be used: {error}")
     return None
 

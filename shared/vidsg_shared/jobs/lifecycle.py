@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import ColumnElement, func, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from vidsg_shared.db.tables import JobRow, Now
@@ -21,6 +21,17 @@ from vidsg_shared.schemas.api.jobs import JobState
 IS_ACTIVE = JobRow.state.in_(["queued", "running"])
 IS_TOP_LEVEL = JobRow.parent_id.is_(None)
 _ITEM_COUNTS = {"succeeded": "items_succeeded", "failed": "items_failed", "cancelled": "items_failed"}
+
+_COUNT_ACTIVE = select(func.count()).where(JobRow.project == bindparam("project"), IS_TOP_LEVEL, IS_ACTIVE)
+_JOB = update(JobRow).filter_by(id=bindparam("job_id")).execution_options(synchronize_session=False)
+# A write, since SQLite has no SELECT FOR UPDATE.
+_LOCK = _JOB.values(done=JobRow.done).returning(JobRow).execution_options(populate_existing=True)
+_CLAIM = (
+    _JOB.filter_by(queue=bindparam("from_queue"), owner=bindparam("claimer"), lease=None)
+    .values(state="running", attempts=JobRow.attempts + 1)
+    .values(lease=bindparam("new_lease"), lease_ends_at=Now() + bindparam("lease_s"))
+    .returning(JobRow)
+)
 
 
 def _queue_of(step: str, *, is_long: bool) -> str:
@@ -38,20 +49,19 @@ class Transition:
     def lock(self, job: JobRow, *conditions: ColumnElement[bool]) -> JobRow | None:
         """The job as it is now, if it meets the conditions. Nobody else can change it until the commit."""
         if job.parent_id:
-            self._lock(job.parent_id)
-        return self._lock(job.id, *conditions)
+            self.session.scalar(_LOCK, {"job_id": job.parent_id})
+        return self.session.scalar(_LOCK.where(*conditions) if conditions else _LOCK, {"job_id": job.id})
 
-    def _lock(self, job_id: str, *conditions: ColumnElement[bool]) -> JobRow | None:
-        # A write, since SQLite has no SELECT FOR UPDATE.
-        touch = update(JobRow).where(JobRow.id == job_id, *conditions).values(done=JobRow.done)
-        return self.session.scalar(touch.returning(JobRow), execution_options={"populate_existing": True})
+    def lock_if_held(self, job: JobRow, lease: str) -> JobRow | None:
+        locked = self.lock(job)
+        return locked if locked and locked.lease == lease else None
 
     def submit(self, job: JobRow, items: Sequence[dict[str, Any]] = ()) -> None:
         """`items` are the columns of a job for each video; one with an `error` has failed already."""
         job.owner, job.step_index = self._backend.owner, 0
         self.session.add(job)
-        self.session.flush()
         if items:
+            self.session.flush()
             shared = {"project": job.project, "kind": "item", "parent_id": job.id, "owner": job.owner}
             rows = [
                 shared | item | {"position": position, "state": "failed" if item["error"] else "queued"}
@@ -101,24 +111,18 @@ class Transition:
         if job.parent_id:
             raise Conflict(f"This is one video of the job {job.parent_id}. Retry that job.")
         if job.ended_at is None or (job.state == "succeeded" and not has_failed_items):
-            raise Conflict(
-                f"The job's state is {job.state!r}; only a failed or cancelled job can be retried."
-            )
+            raise Conflict(f"The job's state is {job.state!r}; only a failed or cancelled job can be retried.")
         job.step_index = min(job.step_index, len(job.steps) - 1)
         job.state, job.error, job.ended_at, job.attempts = "queued", None, None, 0
         job.owner = self._backend.owner
         if Step.ITEMS in job.steps[job.step_index :]:
             unfinished = (JobRow.state != "succeeded") & JobRow.video_id.is_not(None)
-            self._update_items(
-                job, unfinished, state="queued", error=None, ended_at=None, attempts=0, owner=job.owner
-            )
+            self._update_items(job, unfinished, state="queued", error=None, ended_at=None, attempts=0, owner=job.owner)
         self.enter_step(job)
 
     def _update_items(self, parent: JobRow, condition: ColumnElement[bool], **values: Any) -> None:
         self.session.flush()
-        self.session.connection().execute(
-            update(JobRow).filter_by(parent_id=parent.id).where(condition).values(values)
-        )
+        self.session.connection().execute(update(JobRow).filter_by(parent_id=parent.id).where(condition).values(values))
 
     def _release_items(self, parent: JobRow) -> None:
         items = select(JobRow.id, JobRow.state, JobRow.steps).filter_by(parent_id=parent.id)
@@ -145,9 +149,7 @@ class Transition:
             return
         # A bad video is left out, but a fault of ours must not shrink a training set unseen.
         if error and error.status >= VidsgError.status and len(parent.steps) > 1:
-            self.end(
-                parent, "failed", error.model_copy(update={"detail": f"{item.video_path}: {error.detail}"})
-            )
+            self.end(parent, "failed", error.model_copy(update={"detail": f"{item.video_path}: {error.detail}"}))
         elif parent.done == parent.total:
             self._leave_items(parent)
 
@@ -175,27 +177,19 @@ def transition(backend: Backend) -> Iterator[Transition]:
 
 
 def count_active_jobs(session: Session, project: str) -> int:
-    return session.scalar(select(func.count()).where(JobRow.project == project, IS_TOP_LEVEL, IS_ACTIVE)) or 0
+    return session.connection().execute(_COUNT_ACTIVE, {"project": project}).scalar_one()
 
 
 def claim(backend: Backend, job_id: str, queue: str, lease: str) -> JobRow | None:
     """None when the message is a duplicate, or stale."""
-    waiting = update(JobRow).filter_by(id=job_id, queue=queue, lease=None, owner=backend.owner)
-    claimed = waiting.values(
-        state="running",
-        lease=lease,
-        lease_ends_at=Now() + backend.settings.lease_s,
-        attempts=JobRow.attempts + 1,
-    )
+    terms = {"from_queue": queue, "claimer": backend.owner, "lease_s": backend.settings.lease_s}
     with backend.database.session() as session:
-        job = session.scalar(claimed.returning(JobRow))
+        job = session.scalar(_CLAIM, {"job_id": job_id, "new_lease": lease, **terms})
     if job and job.parent_id:
         with backend.database.session() as session:
             parent = session.get_one(JobRow, job.parent_id)
             if parent.state == "queued":
-                session.execute(
-                    update(JobRow).filter_by(id=parent.id, state="queued").values(state="running")
-                )
+                session.execute(update(JobRow).filter_by(id=parent.id, state="queued").values(state="running"))
         job.request = parent.request
     return job
 
@@ -204,7 +198,4 @@ def renew(backend: Backend, job: JobRow, report: dict[str, Any]) -> bool:
     """Extend the lease and record progress. False when the lease is lost."""
     held = update(JobRow).filter_by(id=job.id, lease=job.lease)
     with backend.database.engine.begin() as connection:
-        return (
-            connection.execute(held.values(lease_ends_at=Now() + backend.settings.lease_s, **report)).rowcount
-            == 1
-        )
+        return connection.execute(held.values(lease_ends_at=Now() + backend.settings.lease_s, **report)).rowcount == 1

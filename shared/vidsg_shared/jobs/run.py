@@ -89,11 +89,7 @@ class Run:
 
     def video_ids(self) -> Select:
         """Those of the job's items that have not failed."""
-        return (
-            select(JobRow.video_id)
-            .filter_by(parent_id=self.job.id)
-            .where(JobRow.state.in_(["queued", "succeeded"]))
-        )
+        return select(JobRow.video_id).filter_by(parent_id=self.job.id).where(JobRow.state.in_(["queued", "succeeded"]))
 
     def videos(self) -> list[VideoRow]:
         """In an order that does not depend on how they were uploaded, so that a seed gives one model."""
@@ -112,13 +108,9 @@ class Run:
             row = find_model(session, self.job.project, name, task)
         return (row, ModelFolder(self.storage, model_prefix(row.id))) if row else (None, None)
 
-    def draft_graph(
-        self, video: VideoRow, record: FeatureRecord, kind: GraphKind, **columns: Any
-    ) -> GraphRow:
+    def draft_graph(self, video: VideoRow, record: FeatureRecord, kind: GraphKind, **columns: Any) -> GraphRow:
         lease = {"job_id": self.job.id, "draft_of": self.lease}
-        return GraphRow(
-            video_id=video.id, kind=kind, fps=record.fps, summary=summarise(record), **lease, **columns
-        )
+        return GraphRow(video_id=video.id, kind=kind, fps=record.fps, summary=summarise(record), **lease, **columns)
 
     def scratch_key(self, name: str) -> str:
         return f"{scratch_prefix(self.job.id)}/{name}"

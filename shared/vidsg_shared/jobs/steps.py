@@ -55,9 +55,7 @@ class PredictWork(BaseModel):
 
 class DescribeWork(BaseModel):
     describe: DescribeOptions
-    describe_every_video: bool = (
-        False  # and not only those with no caption, since EtC learns from descriptions
-    )
+    describe_every_video: bool = False  # and not only those with no caption, since EtC learns from descriptions
 
 
 class LocateWork(BaseModel):

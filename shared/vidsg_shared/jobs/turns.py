@@ -29,11 +29,7 @@ class Turns:
     def give_way(self, step: object) -> None:
         """Let the others have a turn, if this step has had its own."""
         with self._moved:
-            if (
-                len(self._line) > 1
-                and self._line[0] is step
-                and time.monotonic() - self._turn_started_at > TURN_S
-            ):
+            if len(self._line) > 1 and self._line[0] is step and time.monotonic() - self._turn_started_at > TURN_S:
                 self.leave(step)
                 self.join(step)
 

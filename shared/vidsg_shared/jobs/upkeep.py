@@ -8,6 +8,7 @@ from typing import Self
 
 from sqlalchemy import ColumnElement, delete, exists, func, select, update
 
+from vidsg_shared.db.graphs import delete_empty_terms
 from vidsg_shared.db.models import model_prefix
 from vidsg_shared.db.tables import ContentRow, GraphRow, JobRow, ModelRow, Now, VideoRow, WorkerRow
 from vidsg_shared.db.videos import delete_unused_contents, delete_videos, drawing_key
@@ -107,9 +108,7 @@ class Upkeep:
             JobRow.published_at < Now() - backend.settings.lease_s / 10,
         )
         with backend.database.session() as session:
-            waiting = session.execute(
-                select(JobRow.queue, func.count()).where(*is_waiting).group_by("queue")
-            ).all()
+            waiting = session.execute(select(JobRow.queue, func.count()).where(*is_waiting).group_by("queue")).all()
         for queue, count in waiting:
             missing = count - backend.broker.length(str(queue))
             if missing <= 0:
@@ -131,9 +130,7 @@ class Upkeep:
         active_ids = select(JobRow.id).where(IS_TOP_LEVEL, IS_ACTIVE)
         in_use = select(JobRow.video_id).where(JobRow.id.in_(active_ids) | JobRow.parent_id.in_(active_ids))
         is_idle = VideoRow.id.not_in(in_use.where(JobRow.video_id.is_not(None)))
-        delete_videos(
-            database, storage, VideoRow.dataset.is_(None), VideoRow.created_at < upload_cutoff, is_idle
-        )
+        delete_videos(database, storage, VideoRow.dataset.is_(None), VideoRow.created_at < upload_cutoff, is_idle)
 
         for job in self._find(IS_TOP_LEVEL, JobRow.ended_at < Now() - settings.job_retention_days * DAY_S):
             with database.session() as session:
@@ -146,22 +143,17 @@ class Upkeep:
 
         leases = select(JobRow.lease).where(JobRow.queue.is_not(None), JobRow.lease.is_not(None))
         with database.engine.begin() as connection:
+            connection.execute(delete(GraphRow).where(GraphRow.draft_of.is_not(None), GraphRow.draft_of.not_in(leases)))
             connection.execute(
-                delete(GraphRow).where(GraphRow.draft_of.is_not(None), GraphRow.draft_of.not_in(leases))
-            )
-            connection.execute(
-                delete(GraphRow).where(
-                    GraphRow.superseded_at < upload_cutoff, GraphRow.job_id.not_in(active_ids)
-                )
+                delete(GraphRow).where(GraphRow.superseded_at < upload_cutoff, GraphRow.job_id.not_in(active_ids))
             )
             connection.execute(delete(WorkerRow).where(WorkerRow.seen_at < Now() - DAY_S))
             # Left by a crash between storing a file and recording its video, or in the middle of a deletion.
-            unused = (
-                ContentRow.uploaded_at < Now() - HOUR_S,
-                ~exists().where(VideoRow.sha256 == ContentRow.sha256),
-            )
+            unused = (ContentRow.uploaded_at < Now() - HOUR_S, ~exists().where(VideoRow.sha256 == ContentRow.sha256))
             abandoned = connection.scalars(select(ContentRow.sha256).where(*unused)).all()
         delete_unused_contents(database, storage, abandoned)
+        with database.session() as session:
+            delete_empty_terms(session)
         storage.delete_older(DRAFTS_PREFIX, HOUR_S)
         if not self._backend.owner:  # a large cache takes seconds to list, which is too long for one command
             storage.delete_older(CACHE_PREFIX, settings.cache_retention_days * DAY_S)

@@ -98,7 +98,7 @@ class Workers:
             without_heartbeat=True,
             without_mingle=True,
             without_gossip=True,
-            ready_callback=lambda _: self._stopping.is_set() and self._stop_consumers(),
+            ready_callback=lambda _: self._stop_consumers() if self._stopping.is_set() else None,
         )
         self._consumers.append(consumer)
 
@@ -143,16 +143,14 @@ class Workers:
             known = explain(error)
             if isinstance(known, DatabaseDown):
                 raise
-            logger.log(
-                logging.INFO if known else logging.ERROR, "%s failed: %s", step, error, exc_info=not known
-            )
+            logger.log(logging.INFO if known else logging.ERROR, "%s failed: %s", step, error, exc_info=not known)
             self._fail(run, known or VidsgError(f"{step} failed with {type(error).__name__}: {error}"))
         finally:
             self._runs.pop(run).set()
 
     def _commit(self, run: Run) -> None:
         with transition(self._backend) as change:
-            job = change.lock(run.job, JobRow.lease == run.lease)
+            job = change.lock_if_held(run.job, run.lease)
             if job is None:
                 raise LeaseLost
             if run.commit:
@@ -168,7 +166,7 @@ class Workers:
 
     def _fail(self, run: Run, error: VidsgError) -> None:
         with transition(self._backend) as change:
-            if job := change.lock(run.job, JobRow.lease == run.lease):
+            if job := change.lock_if_held(run.job, run.lease):
                 job.counts = run.counts
                 change.end(job, "failed", error.to_problem())
 
@@ -195,7 +193,7 @@ class Workers:
                 ).all():
                     change.cancel(own)
             for run in runs:
-                if job := change.lock(run.job, JobRow.lease == run.lease):
+                if job := change.lock_if_held(run.job, run.lease):
                     job.attempts -= 1
                     change.enter_step(job)
 
@@ -206,9 +204,7 @@ def run_worker(service: str) -> None:
     if service not in SERVICES:
         raise InvalidInput(f"There is no service named {service!r}. There are: {', '.join(SERVICES)}.")
     if settings.broker_url is None:
-        raise InvalidInput(
-            "A worker needs VIDSG_BROKER_URL. Without one, `vidsg serve` runs its own workers."
-        )
+        raise InvalidInput("A worker needs VIDSG_BROKER_URL. Without one, `vidsg serve` runs its own workers.")
     logs.configure_logs(settings)
     for step in Step:
         if step.startswith(f"{service}."):

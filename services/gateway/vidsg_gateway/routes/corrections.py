@@ -13,11 +13,7 @@ from vidsg_shared.schemas.api.corrections import Change, Correction
 
 router = APIRouter(prefix="/videos/{video_id}/corrections", tags=["corrections"])
 
-_EXAMPLE = {
-    "kind": "triplet",
-    "triplet": ["person", "holding", "cup"],
-    "replacement": ["person", "washing", "cup"],
-}
+_EXAMPLE = {"kind": "triplet", "triplet": ["person", "holding", "cup"], "replacement": ["person", "washing", "cup"]}
 
 
 @router.post("", status_code=201)
@@ -51,9 +47,7 @@ def list_corrections(video: VideoDep, caller: CallerDep, paging: PagingDep) -> P
 
 
 @router.delete("/{correction_id}", status_code=204)
-def delete_correction(
-    video: VideoDep, correction_id: Annotated[int, Path(ge=1, lt=2**31)], caller: CallerDep
-) -> None:
+def delete_correction(video: VideoDep, correction_id: Annotated[int, Path(ge=1, lt=2**31)], caller: CallerDep) -> None:
     """If labelling has taken it in already, the labels change at the next labelling."""
     found = delete(CorrectionRow).filter_by(id=correction_id, video_id=video.id).returning(CorrectionRow.id)
     with caller.database.session() as session:

@@ -46,11 +46,7 @@ def _check(part: str, use: Callable[[], object]) -> str:
     except Exception as error:
         # The cause names hosts and users, and this route needs no key.
         logger.warning("The %s is not ready: %s", part, explain(error) or error)
-        return (
-            "its disk is full"
-            if isinstance(explain(error), DiskFull)
-            else "it cannot be used; the log says why"
-        )
+        return "its disk is full" if isinstance(explain(error), DiskFull) else "it cannot be used; the log says why"
     return "ok"
 
 

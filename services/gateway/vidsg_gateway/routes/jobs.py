@@ -34,11 +34,7 @@ def list_jobs(
 ) -> Page[Job]:
     """Newest first."""
     filters = {"project": caller.project, "state": state, "kind": kind}
-    jobs = (
-        select(JobRow)
-        .where(IS_TOP_LEVEL)
-        .filter_by(**{name: value for name, value in filters.items() if value})
-    )
+    jobs = select(JobRow).where(IS_TOP_LEVEL).filter_by(**{name: value for name, value in filters.items() if value})
     with caller.database.session() as session:
         return paging.read(session, jobs, JobRow.id, _describe, newest_first=True)
 
@@ -49,9 +45,7 @@ async def get_job(job_id: str, caller: CallerDep, prefer: PreferHeader = None) -
 
 
 @router.get("/{job_id}/items")
-def list_job_items(
-    job: JobDep, caller: CallerDep, paging: PagingDep, state: JobState | None = None
-) -> Page[Job]:
+def list_job_items(job: JobDep, caller: CallerDep, paging: PagingDep, state: JobState | None = None) -> Page[Job]:
     """The job of each video, in the order in which they were given."""
     items = select(JobRow).filter_by(parent_id=job.id, **({"state": state} if state else {}))
     with caller.database.session() as session:

@@ -36,9 +36,7 @@ def list_models(caller: CallerDep, paging: PagingDep) -> Page[Model]:
     """By name. The first page begins with the built-in model."""
     with caller.database.session() as session:
         models = select(ModelRow).filter_by(project=caller.project)
-        page = paging.read(
-            session, models, ModelRow.name, lambda rows: [describe_model(row) for row, _ in rows]
-        )
+        page = paging.read(session, models, ModelRow.name, lambda rows: [describe_model(row) for row, _ in rows])
     if paging.cursor is None:
         page.items.insert(0, describe_model(None))
     return page
@@ -58,11 +56,7 @@ def delete_model(model: TrainedModelDep, caller: CallerDep) -> None:
     caller.storage.delete(model_prefix(model.id))
 
 
-@router.get(
-    "/models/{name}/export",
-    response_class=Response,
-    responses={200: {"content": {"application/zip": BINARY}}},
-)
+@router.get("/models/{name}/export", response_class=Response, responses={200: {"content": {"application/zip": BINARY}}})
 def export_model(model: TrainedModelDep, caller: CallerDep) -> Response:
     output = cast(BinaryIO, tempfile.TemporaryFile())  # noqa: SIM115 (the response closes it)
     index = ModelIndex.model_validate(model, from_attributes=True)

@@ -27,12 +27,9 @@ def search(request: Annotated[SearchRequest, Query()], caller: CallerDep) -> Sea
             part, unknown = reader.read_fields(request.subject, request.predicate, request.object)
             parts = [part]
         chains = [] if unknown else EventFinder(connection, caller.project, request).find(parts)
-        videos = select(GraphRow.id, GraphRow.model, GraphRow.video_id, VideoRow.path, VideoRow.dataset).join(
-            VideoRow
-        )
+        videos = select(GraphRow.id, GraphRow.model, GraphRow.video_id, VideoRow.path, VideoRow.dataset).join(VideoRow)
         sources = {
-            row.id: row
-            for row in connection.execute(videos.where(GraphRow.id.in_({c[0].graph_id for c in chains})))
+            row.id: row for row in connection.execute(videos.where(GraphRow.id.in_({c[0].graph_id for c in chains})))
         }
     hits = [_hit(chain, sources[chain[0].graph_id]) for chain in chains if chain[0].graph_id in sources]
     return SearchResult(parts=parts, unknown_words=unknown, hits=hits)

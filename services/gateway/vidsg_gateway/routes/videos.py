@@ -33,17 +33,12 @@ _MEDIA: dict[int | str, dict[str, Any]] = {status: {"content": {"*/*": BINARY}} 
 def describe_videos(session: Session, videos: Sequence[VideoRow]) -> list[Video]:
     stored = defaultdict(list)
     graphs = select(GraphRow.video_id, GraphRow.kind, GraphRow.model).where(IS_CURRENT)
-    for video_id, kind, model in session.execute(
-        graphs.where(GraphRow.video_id.in_([video.id for video in videos]))
-    ):
+    for video_id, kind, model in session.execute(graphs.where(GraphRow.video_id.in_([video.id for video in videos]))):
         stored[video_id, kind].append(model)
     return [
         Video.model_validate(
             vars(video.content)
-            | {
-                column: getattr(video, column)
-                for column in ("id", "path", "dataset", "captions", "created_at")
-            }
+            | {column: getattr(video, column) for column in ("id", "path", "dataset", "captions", "created_at")}
             | {"name": file_name(video.path), "metadata": video.user_metadata}
             | {"has_labels": (video.id, "labels") in stored, "has_boxes": (video.id, "boxes") in stored}
             | {"models": sorted(stored.get((video.id, "prediction"), []))}
@@ -66,9 +61,7 @@ async def _time_range(start_s: Seconds = 0, end_s: Seconds | None = None) -> Tim
 TimeRangeDep = Annotated[TimeRange, Depends(_time_range)]
 
 
-@router.post(
-    "/videos", status_code=201, responses={200: {"model": Video, "description": "It was there already."}}
-)
+@router.post("/videos", status_code=201, responses={200: {"model": Video, "description": "It was there already."}})
 def add_video(form: Annotated[VideoForm, File()], caller: CallerDep, response: Response) -> Video:
     """Store a video with its captions. With none, it gets those of its subtitle track, if it has one."""
     video, is_new = uploads.add_video(caller, form)
@@ -104,16 +97,12 @@ def replace_captions(video: VideoDep, captions: list[Caption], caller: CallerDep
     check_captions(caller.settings, (caption.text for caption in captions))
     with caller.database.session() as session:
         video = lock_video(session, video.id)
-        uploads.set_captions(video, captions)
+        uploads.set_captions(session, video, captions)
     return _describe(caller, video)
 
 
-@router.get(
-    "/videos/{video_id}/labels", response_model=VideoLabels, responses={200: {"content": EXPORT_CONTENT}}
-)
-def get_labels(
-    video: VideoDep, caller: CallerDep, times: TimeRangeDep, format: FormatName = "json"
-) -> Response:
+@router.get("/videos/{video_id}/labels", response_model=VideoLabels, responses={200: {"content": EXPORT_CONTENT}})
+def get_labels(video: VideoDep, caller: CallerDep, times: TimeRangeDep, format: FormatName = "json") -> Response:
     """The pseudo-labels of its latest training or labelling, with people's corrections."""
     with caller.database.session() as session:
         graph = current_graph(session, video.id, "labels")
@@ -122,9 +111,7 @@ def get_labels(
     return graph_response(caller, StoredResult(caller.database, video, graph, times), format)
 
 
-@router.get(
-    "/videos/{video_id}/graph", response_model=SceneGraph, responses={200: {"content": EXPORT_CONTENT}}
-)
+@router.get("/videos/{video_id}/graph", response_model=SceneGraph, responses={200: {"content": EXPORT_CONTENT}})
 def get_graph(
     video: VideoDep,
     caller: CallerDep,
@@ -138,9 +125,7 @@ def get_graph(
         graph = current_graph(session, video.id, "prediction", model)
     if graph is None:
         raise NotFound(f"{video.path} has not been predicted with the model {model!r}.")
-    return graph_response(
-        caller, StoredResult(caller.database, video, graph, times), format, with_frames=with_frames
-    )
+    return graph_response(caller, StoredResult(caller.database, video, graph, times), format, with_frames=with_frames)
 
 
 @router.get("/videos/{video_id}/file", response_class=Response, responses=_MEDIA)
@@ -158,17 +143,12 @@ def get_playable_video(video: VideoDep, caller: CallerDep, byte_range: RangeHead
     """An MP4 that any browser plays. The first request waits while it is made."""
     key = f"{content_prefix(video.sha256)}/playable.mp4"
     if not caller.storage.exists(key):
-        with (
-            caller.storage.open(original_key(video.sha256)) as file,
-            caller.storage.create_seekable(key) as output,
-        ):
+        with caller.storage.open(original_key(video.sha256)) as file, caller.storage.create_seekable(key) as output:
             write_playable(file, video.path, output)
     return file_response(caller.storage.open(key), "video/mp4", byte_range=byte_range)
 
 
-@router.get(
-    "/videos/{video_id}/frame", response_class=Response, responses={200: {"content": {"image/jpeg": BINARY}}}
-)
+@router.get("/videos/{video_id}/frame", response_class=Response, responses={200: {"content": {"image/jpeg": BINARY}}})
 def get_frame(
     video: VideoDep,
     caller: CallerDep,
@@ -197,7 +177,5 @@ def list_datasets(caller: CallerDep, paging: PagingDep) -> Page[Dataset]:
 @router.delete("/datasets/{name}", status_code=204)
 def delete_dataset(name: Name, caller: CallerDep) -> None:
     """Delete all of its videos. Models that were trained on them stay."""
-    if not delete_videos(
-        caller.database, caller.storage, VideoRow.project == caller.project, VideoRow.dataset == name
-    ):
+    if not delete_videos(caller.database, caller.storage, VideoRow.project == caller.project, VideoRow.dataset == name):
         raise NotFound(f"There is no data set named {name!r}.")

@@ -22,9 +22,7 @@ _OR_JOB: dict[int | str, dict[str, Any]] = {
 
 
 @router.post(
-    "/predict",
-    response_model=SceneGraph,
-    responses=_OR_JOB | {200: {"content": EXPORT_CONTENT | {JSON_LINES: BINARY}}},
+    "/predict", response_model=SceneGraph, responses=_OR_JOB | {200: {"content": EXPORT_CONTENT | {JSON_LINES: BINARY}}}
 )
 async def predict(form: Annotated[PredictForm, File()], submission: SubmissionDep) -> Response:
     """The scene graph of a video or a picture. For a data set, JSON Lines of graphs and errors."""

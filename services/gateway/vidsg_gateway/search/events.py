@@ -43,9 +43,7 @@ class EventFinder:
         if filters.max_duration_s is not None:
             self._passes.append(duration_s <= filters.max_duration_s)
         best_first = _EVENTS.where(EventRow.term_id == bindparam("term_id"), *self._passes)
-        self._first_page = best_first.order_by(EventRow.score.desc(), EventRow.id.desc()).limit(
-            bindparam("rows")
-        )
+        self._first_page = best_first.order_by(EventRow.score.desc(), EventRow.id.desc()).limit(bindparam("rows"))
 
     def find(self, parts: Sequence[SearchPart]) -> list[Chain]:
         """An event for each part, in one video and in order; the best first."""
@@ -98,9 +96,7 @@ class EventFinder:
             yield from page
             if len(page) < rows:
                 return
-            unread = self._first_page.where(
-                tuple_(EventRow.score, EventRow.id) < (page[-1].score, page[-1].id)
-            )
+            unread = self._first_page.where(tuple_(EventRow.score, EventRow.id) < (page[-1].score, page[-1].id))
 
     def _continue(self, starts: list[Row], later_parts: Sequence[SearchPart]) -> list[Chain]:
         """The strongest way, if there is one, to go on from each start through the later parts."""
@@ -118,8 +114,6 @@ class EventFinder:
                 if chain[-1].start_s < event.start_s <= chain[-1].end_s + self._filters.max_gap_s
             ]
             longer.sort(key=lambda pair: score_of(pair[1]))
-            chains = list(
-                {(start_id, chain[-1].id): (start_id, chain) for start_id, chain in longer}.values()
-            )
+            chains = list({(start_id, chain[-1].id): (start_id, chain) for start_id, chain in longer}.values())
         chains.sort(key=lambda pair: score_of(pair[1]))
         return sorted(dict(chains).values(), key=score_of, reverse=True)

@@ -37,10 +37,7 @@ class _Labels:
                 name = self._standard(" ".join(_words(spelling)) or spelling)
                 self._named[name].add(label)
                 verb = name.partition(" ")[0]  # "sitting" finds "sitting on"
-                for wider in (
-                    *self._true_names(name),
-                    *([verb] if are_predicates and verb.endswith("ing") else []),
-                ):
+                for wider in (*self._true_names(name), *([verb] if are_predicates and verb.endswith("ing") else [])):
                     self._covered[wider].add(label)
 
     def _standard(self, phrase: str) -> str:
@@ -67,33 +64,23 @@ class QueryReader:
     def __init__(self, stored: frozenset[tuple[str, str]]) -> None:
         """`stored` has each (role, label) that an event has used."""
         self._things = _Labels((label for role, label in stored if role != "predicate"), are_predicates=False)
-        self._predicates = _Labels(
-            (label for role, label in stored if role == "predicate"), are_predicates=True
-        )
+        self._predicates = _Labels((label for role, label in stored if role == "predicate"), are_predicates=True)
 
     def read_fields(self, subject: str, predicate: str, thing: str) -> tuple[SearchPart, list[str]]:
         """The part, and its phrases that match nothing."""
         phrases = [" ".join(_words(text)) for text in (subject, predicate, thing)]
-        found = [
-            self._things.find(phrases[0]),
-            self._predicates.find(phrases[1]),
-            self._things.find(phrases[2]),
-        ]
+        found = [self._things.find(phrases[0]), self._predicates.find(phrases[1]), self._things.find(phrases[2])]
         unknown = [phrase for phrase, labels in zip(phrases, found, strict=True) if labels == []]
         return SearchPart(subjects=found[0], predicates=found[1], objects=found[2]), unknown
 
     def read(self, query: str) -> tuple[list[SearchPart], list[str]]:
         """The parts in the order in which they happen, and the phrases that match nothing."""
-        clauses = [
-            clause for side in reversed(re.split(r"\bafter\b", query.lower())) for clause in _THEN.split(side)
-        ]
+        clauses = [clause for side in reversed(re.split(r"\bafter\b", query.lower())) for clause in _THEN.split(side)]
         worded = [words for clause in clauses if (words := _words(clause))]
         if not worded:
             raise InvalidInput(f'The query {query!r} has no words. Try "person holding cup".')
         if len(worded) > MAX_PARTS or any(len(words) > MAX_PART_WORDS for words in worded):
-            raise InvalidInput(
-                f"A query has at most {MAX_PARTS} parts, of at most {MAX_PART_WORDS} words each."
-            )
+            raise InvalidInput(f"A query has at most {MAX_PARTS} parts, of at most {MAX_PART_WORDS} words each.")
         readings = [self._read_part(words) for words in worded]
         return [part for part, _ in readings], [phrase for _, unknown in readings for phrase in unknown]
 

@@ -142,9 +142,7 @@ def upgrade() -> None:
         sa.Column("video_id", sa.Text(), nullable=False),
         sa.Column("change", sa.JSON(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["video_id"], ["videos.id"], name="fk_corrections_video_id", ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["video_id"], ["videos.id"], name="fk_corrections_video_id", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
