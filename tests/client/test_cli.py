@@ -171,6 +171,32 @@ def test_predictions_are_scored(vidsg, folder):
     assert vidsg("evaluate", truth, found).lines[0]["all"]["mean_iou"] == 75
 
 
+def test_the_main_job_runs_embedded_with_the_real_networks(vidsg, folder, monkeypatch):
+    monkeypatch.delenv("VIDSG_URL")
+    monkeypatch.setenv("VIDSG_HOME", str(folder / "home"))
+    write_walk(folder / "walk.mp4", duration_s=1)
+    captioned = {"video": "walk.mp4", "captions": ["A woman carries a helmet."]}
+    manifest = write_lines(folder / "m.jsonl", {"video": "gone.mp4"}, captioned, {"video": "empty.mp4"})
+
+    missing, labels, empty = vidsg("label", manifest).lines
+    assert "gone.mp4" in missing["error"]["detail"] and "empty" in empty["error"]["detail"]
+    assert labels["sentences"][0]["triplets"] == [["person", "carrying", "helmet"]]
+    assert "person carrying helmet" in vidsg("label", manifest, "--format", "table").out
+
+    trained = vidsg("train", manifest, "--name", "mine", "--epochs", 2, "--set", "graph.width=32")
+    card = trained.lines[-1]["card"]
+    assert trained.status == 1 and "Epoch 1" in trained.err
+    assert (card["videos"], card["settings"]["graph"]["width"], card["settings"]["graph"]["epochs"]) == (1, 32, 2)
+    [graph] = vidsg("predict", "walk.mp4", "--model", "mine").lines
+    assert ("carrying", "helmet") in [(event["predicate"], event["object_label"]) for event in graph["events"]]
+
+    asked = [("walk.mp4", "she carries a helmet"), ("gone.mp4", "it rains"), ("walk.mp4", "")]
+    queries = write_lines(folder / "q.jsonl", *({"video": video, "sentence": text} for video, text in asked))
+    found = vidsg("locate", "--from", queries).lines
+    assert [(line["video"]["path"], line["sentence"]) for line in found] == asked
+    assert ["spans" in line for line in found] == [True, False, False]
+
+
 @pytest.mark.parametrize("embedded", [True, False], ids=["embedded", "on a server"])
 def test_an_interrupt_cancels_every_job_under_way(server, folder, monkeypatch, embedded):
     monkeypatch.setenv("VIDSG_HOME", str(folder / "home"))

@@ -120,11 +120,18 @@ async def doctor() -> None:
         raise Exit(1)
 
 
-def download() -> None:
-    """Fetch and prepare the networks, so that this machine works offline."""
+def download(
+    describer: Annotated[bool, Option("--describer", help="Also the model that `train --describe` uses.")] = False,
+) -> None:
+    """Fetch and prepare the networks, to work offline."""
     require_services()
+    from vidsg_shared.networks.checkpoints import Checkpoint
+    from vidsg_shared.networks.settings import network_settings
     from vidsg_shared.networks.status import prepare_networks
+    from vidsg_shared.networks.words import WORD_MODEL
 
+    for name in [WORD_MODEL, network_settings().describer] if describer else [WORD_MODEL]:
+        Checkpoint(name)
     with ProgressBars() as bars:
         prepare_networks(lambda stage, done, total: bars.update("networks", stage, done, total, log=True))
     print_note("The networks are ready. With HF_HUB_OFFLINE=1, vidsg makes no request to the model hub.")

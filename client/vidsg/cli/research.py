@@ -20,7 +20,7 @@ async def evaluate(
         float | None, Option(ge=0, le=1, help="Semi constraint keeps predicates above this.")
     ] = None,
     assignments: Annotated[
-        list[str] | None, Option("--set", metavar="NAME=VALUE", help="frame_tolerance_s or inclusive_pixels.")
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Such as frame_tolerance_s=0.5.")
     ] = None,
 ) -> None:
     """Score predictions: recall of graphs, or IoU of located sentences."""

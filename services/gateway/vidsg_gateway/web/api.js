@@ -9,7 +9,10 @@ export const storeKey = (key) => (key ? localStorage.setItem(KEY_ITEM, key) : lo
 const authorization = () => (storedKey() ? { Authorization: `Bearer ${storedKey()}` } : {});
 
 export function errorOf(problem, status) {
-  return Object.assign(new Error(problem?.detail ?? `The server answered ${status}.`), { title: problem?.title, status });
+  return Object.assign(new Error(problem?.detail ?? `The server answered ${status}.`), {
+    title: problem?.title,
+    status,
+  });
 }
 
 async function send(route, { query = {}, json, headers, ...options } = {}) {
@@ -48,9 +51,11 @@ export function submit(route, fields, onUpload) {
     const request = new XMLHttpRequest();
     request.open("POST", `v1/${route}`);
     request.responseType = "json";
-    for (const header of Object.entries({ ...authorization(), Prefer: "respond-async" })) request.setRequestHeader(...header);
+    for (const header of Object.entries({ ...authorization(), Prefer: "respond-async" }))
+      request.setRequestHeader(...header);
     request.upload.onprogress = (event) => onUpload?.(event.loaded / event.total);
-    request.onload = () => (request.status < 300 ? resolve(request.response) : reject(errorOf(request.response, request.status)));
+    request.onload = () =>
+      request.status < 300 ? resolve(request.response) : reject(errorOf(request.response, request.status));
     request.onerror = () => reject(errorOf(UNREACHABLE));
     request.send(body);
   });

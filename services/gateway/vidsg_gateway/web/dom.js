@@ -23,7 +23,8 @@ export function queryText(query) {
   return given.length ? `?${new URLSearchParams(given)}` : "";
 }
 
-export const link = (section, id, query = {}) => `#/${section}${id ? `/${encodeURIComponent(id)}` : ""}${queryText(query)}`;
+export const link = (section, id, query = {}) =>
+  `#/${section}${id ? `/${encodeURIComponent(id)}` : ""}${queryText(query)}`;
 
 export const reload = () => dispatchEvent(new HashChangeEvent("hashchange"));
 
@@ -48,7 +49,8 @@ export const row = (...children) => h("div", { class: "row" }, children);
 export const card = (title, ...children) => h("section", { class: "card" }, title && h("h2", {}, title), children);
 export const field = (label, control) => h("label", { class: "field" }, h("span", {}, label), control);
 export const notice = (title, text, action) => h("div", { class: "notice" }, h("h2", {}, title), muted(text), action);
-export const triplet = (subject, predicate, object) => h("span", {}, `${subject} `, h("b", { class: "predicate" }, predicate), ` ${object}`);
+export const triplet = (subject, predicate, object) =>
+  h("span", {}, `${subject} `, h("b", { class: "predicate" }, predicate), ` ${object}`);
 
 export function heading(title, note, ...actions) {
   return h("div", { class: "heading" }, h("div", {}, h("h1", {}, title), note && muted(note)), row(actions));
@@ -57,12 +59,25 @@ export function heading(title, note, ...actions) {
 /** `choices` are values, or [value, label] pairs. */
 export function select(attributes, choices, chosen) {
   const pairs = choices.map((choice) => (Array.isArray(choice) ? choice : [choice, choice]));
-  return h("select", attributes, pairs.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
+  return h(
+    "select",
+    attributes,
+    pairs.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
+  );
 }
 
 export function table(headers, rows) {
-  const line = (tag, cells) => h("tr", {}, cells.map((cell) => h(tag, {}, cell)));
-  const body = h("tbody", {}, rows.map((cells) => line("td", cells)));
+  const line = (tag, cells) =>
+    h(
+      "tr",
+      {},
+      cells.map((cell) => h(tag, {}, cell)),
+    );
+  const body = h(
+    "tbody",
+    {},
+    rows.map((cells) => line("td", cells)),
+  );
   return h("div", { class: "scrolls" }, h("table", {}, headers && h("thead", {}, line("th", headers)), body));
 }
 
@@ -98,7 +113,13 @@ export function form(attributes, submit, ...children) {
 export function ask(title, action, submit, ...children) {
   const close = () => dialog.close();
   const buttons = row(h("button", { class: "primary" }, action), button("Cancel", close));
-  const content = form({ class: "stack" }, (values) => submit(values).then(close), h("h2", {}, title), children, buttons);
+  const content = form(
+    { class: "stack" },
+    (values) => submit(values).then(close),
+    h("h2", {}, title),
+    children,
+    buttons,
+  );
   const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, content);
   document.body.append(dialog);
   dialog.showModal();

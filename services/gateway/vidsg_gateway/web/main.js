@@ -44,7 +44,10 @@ async function show() {
     nodes = await view({ id: id && decodeURIComponent(id), query, signal });
   } catch (error) {
     const home = h("a", { class: "button", href: "#/" }, "Back to the start");
-    nodes = error.status === 401 ? keyView({ refusal: error.message }) : notice(error.title ?? "That failed", error.message, home);
+    nodes =
+      error.status === 401
+        ? keyView({ refusal: error.message })
+        : notice(error.title ?? "That failed", error.message, home);
   }
   if (signal.aborted) return;
   main.replaceChildren(h("div", { class: "stack" }, nodes));

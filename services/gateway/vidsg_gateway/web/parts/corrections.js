@@ -9,14 +9,27 @@ export function correctTriplet(change, correct) {
   const inputs = change.triplet.map((value) => h("input", { value, required: true }));
   const fields = ["Subject", "Predicate", "Object"].map((name, index) => field(name, inputs[index]));
   const save = () => correct({ ...change, replacement: inputs.map(({ value }) => value.trim()) });
-  ask("Fix the triplet", "Save", save, row(fields), muted("A new subject or object gets its box at the next labelling."));
+  ask(
+    "Fix the triplet",
+    "Save",
+    save,
+    row(fields),
+    muted("A new subject or object gets its box at the next labelling."),
+  );
 }
 
 export function correctSpan(change, sentence, player, correct) {
   const [start, end] = [number(sentence.start_s ?? 0), number(sentence.end_s ?? player.durationS)];
   const save = () => correct({ ...change, replacement: [start.valueAsNumber, end.valueAsNumber] });
   const fields = row(field("Start, in seconds", start), field("End, in seconds", end));
-  ask("Fix the time", "Save", save, h("q", {}, sentence.text), fields, muted(`The video is at ${player.timeS.toFixed(1)} seconds.`));
+  ask(
+    "Fix the time",
+    "Save",
+    save,
+    h("q", {}, sentence.text),
+    fields,
+    muted(`The video is at ${player.timeS.toFixed(1)} seconds.`),
+  );
 }
 
 export async function correctBox(change, video, correct, signal) {
@@ -27,7 +40,12 @@ export async function correctBox(change, video, correct, signal) {
   for (const input of inputs) input.oninput = redraw;
 
   const src = await mediaUrl(`videos/${video.id}/frame?time_s=${change.time_s}&size_px=1280`, signal);
-  const picture = h("div", { class: "picture drawable", style: { "--aspect": video.width / video.height } }, h("img", { src, alt: "", draggable: "false" }), outline);
+  const picture = h(
+    "div",
+    { class: "picture drawable", style: { "--aspect": video.width / video.height } },
+    h("img", { src, alt: "", draggable: "false" }),
+    outline,
+  );
   const pointAt = ({ clientX, clientY }) => {
     const { left, top, width, height } = picture.getBoundingClientRect();
     return [(clientX - left) / width, (clientY - top) / height].map((share) => Math.min(1, Math.max(0, share)));
@@ -46,11 +64,21 @@ export async function correctBox(change, video, correct, signal) {
   };
   const fields = ["Left", "Top", "Right", "Bottom"].map((name, side) => field(`${name}, %`, inputs[side]));
   const save = () => correct({ ...change, replacement: typed() });
-  ask(`Fix the box of ${change.label}`, "Save", save, muted("Drag a new box, or type its sides."), h("div", { class: "stage" }, picture), row(fields));
+  ask(
+    `Fix the box of ${change.label}`,
+    "Save",
+    save,
+    muted("Drag a new box, or type its sides."),
+    h("div", { class: "stage" }, picture),
+    row(fields),
+  );
 }
 
 export function describeChange({ kind, triplet, sentence, label, time_s, replacement }) {
-  if (kind === "triplet") return replacement ? `${triplet.join(" ")} → ${replacement.join(" ")}` : `Rejected ${triplet.join(" ")}`;
+  if (kind === "triplet")
+    return replacement ? `${triplet.join(" ")} → ${replacement.join(" ")}` : `Rejected ${triplet.join(" ")}`;
   if (kind === "box") return `${replacement ? "Moved" : "Rejected"} the box of ${label} at ${clock(time_s)}`;
-  return replacement ? `“${sentence}” → ${span({ start_s: replacement[0], end_s: replacement[1] })}` : `Rejected the time of “${sentence}”`;
+  return replacement
+    ? `“${sentence}” → ${span({ start_s: replacement[0], end_s: replacement[1] })}`
+    : `Rejected the time of “${sentence}”`;
 }

@@ -24,7 +24,15 @@ export function curves(epochs, bestEpoch) {
     const dots = points.map(([cx, cy, epoch]) => h("circle", { cx, cy, r: epoch === bestEpoch ? 5 : 2.5 }));
     return h("g", { class: kind }, h("polyline", { points: points.map((point) => point.slice(0, 2)).join(" ") }), dots);
   });
-  const legend = measured.map(([name, kind]) => h("span", { class: `chip ${kind}` }, `${kind} ${epochs.at(-1)[name].toPrecision(3)}`));
-  const drawing = h("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "Loss by epoch" }, levels, ticks, lines);
+  const legend = measured.map(([name, kind]) =>
+    h("span", { class: `chip ${kind}` }, `${kind} ${epochs.at(-1)[name].toPrecision(3)}`),
+  );
+  const drawing = h(
+    "svg",
+    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "Loss by epoch" },
+    levels,
+    ticks,
+    lines,
+  );
   return h("div", { class: "curves" }, drawing, row(legend));
 }

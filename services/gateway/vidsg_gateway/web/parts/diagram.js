@@ -20,7 +20,8 @@ export function diagram(player, frameOf) {
 
 function draw({ objects, relations }) {
   const labelOf = new Map(objects.map(({ id, label }) => [id, firstName(label)]));
-  const weight = (id) => relations.reduce((sum, r) => sum + 1.1 * (r.subject === id) + (r.object === id), 0) - id * 1e-6;
+  const weight = (id) =>
+    relations.reduce((sum, r) => sum + 1.1 * (r.subject === id) + (r.object === id), 0) - id * 1e-6;
   const edges = relations
     .map((relation) => {
       const [left, right] = [relation.subject, relation.object].sort((a, b) => weight(b) - weight(a));
@@ -31,12 +32,14 @@ function draw({ objects, relations }) {
   const [leftY, rightY] = [placeColumn(edges, "left"), placeColumn(edges, "right")];
   const height = Math.max(...edges.map(({ y }) => y), ...leftY.values(), ...rightY.values()) + ROW_HEIGHT / 2;
 
-  const node = (x) => ([id, y]) => {
-    const label = labelOf.get(id);
-    const squeeze = label.length > 12 ? { textLength: NODE_WIDTH - 12, lengthAdjust: "spacingAndGlyphs" } : {};
-    const shape = h("rect", { x, y: y - 15, width: NODE_WIDTH, height: 30, rx: 15, fill: colourOf(id) });
-    return h("g", { class: "node" }, shape, h("text", { x: x + NODE_WIDTH / 2, y: y + 4.5, ...squeeze }, label));
-  };
+  const node =
+    (x) =>
+    ([id, y]) => {
+      const label = labelOf.get(id);
+      const squeeze = label.length > 12 ? { textLength: NODE_WIDTH - 12, lengthAdjust: "spacingAndGlyphs" } : {};
+      const shape = h("rect", { x, y: y - 15, width: NODE_WIDTH, height: 30, rx: 15, fill: colourOf(id) });
+      return h("g", { class: "node" }, shape, h("text", { x: x + NODE_WIDTH / 2, y: y + 4.5, ...squeeze }, label));
+    };
   const edge = ({ subject, left, right, predicate, score, y }) => {
     const [x1, x2, y1, y2] = [NODE_WIDTH, WIDTH - NODE_WIDTH, leftY.get(left), rightY.get(right)];
     const d = `M${x1} ${y1}h8C${x1 + 28} ${y1} ${x1 + 14} ${y} ${x1 + 38} ${y}H${x2 - 38}C${x2 - 14} ${y} ${x2 - 28} ${y2} ${x2 - 8} ${y2}h8`;
@@ -53,7 +56,9 @@ function draw({ objects, relations }) {
     [...rightY].map(node(WIDTH - NODE_WIDTH)),
   );
   const alone = objects.filter(({ id }) => !leftY.has(id) && !rightY.has(id));
-  const chips = alone.map(({ id }) => h("span", { class: "chip", style: { "--colour": colourOf(id) } }, labelOf.get(id)));
+  const chips = alone.map(({ id }) =>
+    h("span", { class: "chip", style: { "--colour": colourOf(id) } }, labelOf.get(id)),
+  );
   return [edges.length ? drawing : muted("No relations in this frame."), h("div", { class: "row" }, chips)];
 }
 
@@ -61,5 +66,7 @@ function draw({ objects, relations }) {
 function placeColumn(edges, side) {
   const middles = [...Map.groupBy(edges, (edge) => edge[side])].map(([id, own]) => [id, (own[0].y + own.at(-1).y) / 2]);
   let lowest = -Infinity;
-  return new Map(middles.sort((a, b) => a[1] - b[1]).map(([id, y]) => [id, (lowest = Math.max(y, lowest + ROW_HEIGHT - 4))]));
+  return new Map(
+    middles.sort((a, b) => a[1] - b[1]).map(([id, y]) => [id, (lowest = Math.max(y, lowest + ROW_HEIGHT - 4))]),
+  );
 }

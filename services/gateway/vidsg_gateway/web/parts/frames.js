@@ -1,7 +1,18 @@
 // Scene graphs between and around their sampled frames.
 
 // The same colours as in drawn videos.
-const PALETTE = ["#ff8a80", "#ffd23f", "#4cc9f0", "#7ae582", "#ff8fd0", "#ffa552", "#b9a2ff", "#3fe0c5", "#d4ee5b", "#8fb4ff"];
+const PALETTE = [
+  "#ff8a80",
+  "#ffd23f",
+  "#4cc9f0",
+  "#7ae582",
+  "#ff8fd0",
+  "#ffa552",
+  "#b9a2ff",
+  "#3fe0c5",
+  "#d4ee5b",
+  "#8fb4ff",
+];
 const MOST_RELATIONS = 10;
 export const NO_FRAME = { objects: [], relations: [] };
 
@@ -44,6 +55,7 @@ export function filterFrame(frame, filter) {
     .sort((a, b) => b.score - a.score)
     .slice(0, MOST_RELATIONS);
   const related = new Set(relations.flatMap(({ subject, object }) => [subject, object]));
-  const standsAlone = ({ label, score }) => !filter.predicate && (filter.object ? label === filter.object : score >= filter.score);
+  const standsAlone = ({ label, score }) =>
+    !filter.predicate && (filter.object ? label === filter.object : score >= filter.score);
   return { ...frame, relations, objects: frame.objects.filter((thing) => related.has(thing.id) || standsAlone(thing)) };
 }

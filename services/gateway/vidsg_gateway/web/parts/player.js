@@ -48,13 +48,20 @@ export class Player {
   stage(frameOf) {
     const { width, height } = this.video;
     const scale = Math.min(1, 1280 / Math.max(width, height));
-    const copy = this.media.parentNode && h("canvas", { width: Math.round(width * scale), height: Math.round(height * scale) });
+    const copy =
+      this.media.parentNode && h("canvas", { width: Math.round(width * scale), height: Math.round(height * scale) });
     const overlay = h("div", { class: "overlay" });
     this.onTime((timeS) => {
-      if (copy && (this.media.readyState || this.media.naturalWidth)) copy.getContext("2d").drawImage(this.media, 0, 0, copy.width, copy.height);
+      if (copy && (this.media.readyState || this.media.naturalWidth))
+        copy.getContext("2d").drawImage(this.media, 0, 0, copy.width, copy.height);
       fill(overlay, drawFrame(frameOf(timeS)));
     });
-    const picture = h("div", { class: "picture", style: { "--aspect": width / height } }, copy || [this.media, this.status], overlay);
+    const picture = h(
+      "div",
+      { class: "picture", style: { "--aspect": width / height } },
+      copy || [this.media, this.status],
+      overlay,
+    );
     return h("div", { class: "stage", onclick: () => this.#toggle() }, picture);
   }
 
@@ -65,7 +72,10 @@ export class Player {
 
   #controls() {
     const icon = h("path", { d: PLAY });
-    const toggle = button(h("svg", { viewBox: "0 0 24 24" }, icon), () => this.#toggle(), { class: "play", "aria-label": "Play" });
+    const toggle = button(h("svg", { viewBox: "0 0 24 24" }, icon), () => this.#toggle(), {
+      class: "play",
+      "aria-label": "Play",
+    });
     const oninput = () => this.seek(slider.valueAsNumber);
     const slider = h("input", { type: "range", max: this.durationS, step: 0.1, "aria-label": "Time", oninput });
     const time = h("span", { class: "time" });
@@ -131,7 +141,16 @@ function drawFrame({ objects, relations }) {
     while (taken.some((other) => Math.abs(other.x - x) < 0.25 && Math.abs(other.y - y) < 0.06)) y += 0.02;
     taken.push({ x, y });
     const style = { left: percent(x), top: percent(y), translate: `${percent(-x)} -50%` };
-    names.push(h("span", { class: "relation", style }, pair.slice(0, 3).map(({ predicate }) => firstName(predicate)).join(", ")));
+    names.push(
+      h(
+        "span",
+        { class: "relation", style },
+        pair
+          .slice(0, 3)
+          .map(({ predicate }) => firstName(predicate))
+          .join(", "),
+      ),
+    );
   }
   const boxes = objects.map(({ id, label, box }) =>
     h("div", { class: "box", style: { ...boxStyle(box), "--colour": colourOf(id) } }, h("span", {}, firstName(label))),

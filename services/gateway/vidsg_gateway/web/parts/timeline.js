@@ -22,13 +22,21 @@ export function timeline(player, empty) {
       },
     });
   const seekToClick = (event) => player.seek((event.offsetX / event.currentTarget.clientWidth) * durationS);
-  const ruler = h("div", { class: "ruler" }, [0, 0.25, 0.5, 0.75, 1].map((share) => h("span", {}, clock(share * durationS))));
+  const ruler = h(
+    "div",
+    { class: "ruler" },
+    [0, 0.25, 0.5, 0.75, 1].map((share) => h("span", {}, clock(share * durationS))),
+  );
 
   /** A lane is { title: node, colour, spans: [{ start_s, end_s }] }. */
   const show = (lanes) => {
     const rows = lanes.map((lane) => [
       h("div", { class: "lane" }, lane.title),
-      h("div", { class: "track", onclick: seekToClick }, lane.spans.map((part) => bar(lane, part))),
+      h(
+        "div",
+        { class: "track", onclick: seekToClick },
+        lane.spans.map((part) => bar(lane, part)),
+      ),
     ]);
     fill(element, lanes.length ? [!player.video.is_still && ruler, rows] : muted(empty));
   };

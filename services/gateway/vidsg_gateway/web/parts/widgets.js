@@ -25,16 +25,27 @@ export function deleteButton(name, consequence, work) {
 }
 
 export function vocabularyField() {
-  return field("Vocabulary", select({ name: "vocabulary" }, [["", "The captions' own words"], "general", "action-genome"]));
+  return field(
+    "Vocabulary",
+    select({ name: "vocabulary" }, [["", "The captions' own words"], "general", "action-genome"]),
+  );
 }
 
 export function tile(href, picture, badge, ...text) {
-  return h("a", { class: "tile", href }, h("div", { class: "thumbnail" }, picture, badge && h("span", {}, badge)), h("div", {}, text));
+  return h(
+    "a",
+    { class: "tile", href },
+    h("div", { class: "thumbnail" }, picture, badge && h("span", {}, badge)),
+    h("div", {}, text),
+  );
 }
 
 export function thumbnail(videoId, timeS, signal) {
   const picture = h("img", { alt: "", loading: "lazy", onerror: () => picture.remove() });
-  mediaUrl(`videos/${videoId}/frame?time_s=${timeS}&size_px=480`, signal).then((url) => (picture.src = url), () => picture.remove());
+  mediaUrl(`videos/${videoId}/frame?time_s=${timeS}&size_px=480`, signal).then(
+    (url) => (picture.src = url),
+    () => picture.remove(),
+  );
   return picture;
 }
 

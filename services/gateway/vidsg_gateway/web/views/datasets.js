@@ -15,11 +15,17 @@ export async function datasetsView() {
   const open = async (values) => go(link("datasets", values.name.trim()));
   const create = button("New data set", () => ask("New data set", "Continue", open, name), { class: "primary" });
   const tiles = datasets.map(({ name, video_count }) =>
-    h("a", { class: "tile", href: link("datasets", name) }, h("div", {}, h("b", {}, name), muted(counted(video_count, "video")))),
+    h(
+      "a",
+      { class: "tile", href: link("datasets", name) },
+      h("div", {}, h("b", {}, name), muted(counted(video_count, "video"))),
+    ),
   );
   return [
     heading("Data sets", "Videos that are kept, to search and to train on.", create),
-    tiles.length ? h("div", { class: "tiles" }, tiles) : notice("No data sets yet", "Make one, then drop in videos with their captions."),
+    tiles.length
+      ? h("div", { class: "tiles" }, tiles)
+      : notice("No data sets yet", "Make one, then drop in videos with their captions."),
   ];
 }
 
@@ -33,17 +39,25 @@ export async function datasetView({ id: dataset, signal }) {
     const fields = Object.groupBy(files, ({ name }) => FIELD_OF_FILE.find(([, pattern]) => pattern.test(name))[0]);
     watch(await submit("batches", { ...fields, dataset }, progress.upload).finally(progress.clear));
   }
-  const labelAll = async ({ vocabulary }) => watch(await post("labelings", { datasets: [dataset], vocabulary: vocabulary || null }));
+  const labelAll = async ({ vocabulary }) =>
+    watch(await post("labelings", { datasets: [dataset], vocabulary: vocabulary || null }));
   const predictAll = async ({ model }) => watch(await submit("predict", { dataset, model }));
-  const model = select({ name: "model" }, models.filter(({ task }) => task === "graph").map(({ name }) => name));
+  const model = select(
+    { name: "model" },
+    models.filter(({ task }) => task === "graph").map(({ name }) => name),
+  );
   const actions = [
     button("Predict all", () => ask("Predict on every video", "Start", predictAll, field("Model", model))),
     button("Label all", () => ask("Make pseudo-labels from the captions", "Start", labelAll, vocabularyField())),
     h("a", { class: "button primary", href: link("train", null, { dataset }) }, "Train"),
-    deleteButton(dataset, "Its videos, labels and corrections are deleted. Models that were trained on it stay.", async () => {
-      await remove(`datasets/${encodeURIComponent(dataset)}`);
-      go(link("datasets"));
-    }),
+    deleteButton(
+      dataset,
+      "Its videos, labels and corrections are deleted. Models that were trained on it stay.",
+      async () => {
+        await remove(`datasets/${encodeURIComponent(dataset)}`);
+        go(link("datasets"));
+      },
+    ),
   ];
 
   const videoTile = (video) =>
@@ -53,13 +67,18 @@ export async function datasetView({ id: dataset, signal }) {
       !video.is_still && video.duration_s && clock(video.duration_s),
       h("b", { title: video.path }, video.name),
       muted(video.captions.map(({ text }) => text).join(" ") || "No captions"),
-      row([video.has_labels && "labelled", video.has_boxes && "true boxes", video.models.length > 0 && "predicted"].filter(Boolean).map((tag) => h("span", { class: "tag" }, tag))),
+      row(
+        [video.has_labels && "labelled", video.has_boxes && "true boxes", video.models.length > 0 && "predicted"]
+          .filter(Boolean)
+          .map((tag) => h("span", { class: "tag" }, tag)),
+      ),
     );
   const note = "with same-named .txt, .srt or .vtt files, or a manifest; or one zip or tar";
   return [
     heading(dataset, counted(count, "video"), count > 0 && actions),
     dropZone("Add videos", note, upload, { multiple: true }),
     progress.element,
-    count > 0 && (await pagedList("videos", { dataset }, (videos) => h("div", { class: "tiles" }, videos.map(videoTile)))),
+    count > 0 &&
+      (await pagedList("videos", { dataset }, (videos) => h("div", { class: "tiles" }, videos.map(videoTile)))),
   ];
 }

@@ -8,7 +8,11 @@ export async function homeView({ signal }) {
     getAll("datasets"),
     get("jobs", { kind: "predict", state: "succeeded", limit: 40 }),
   ]);
-  const model = select({}, models.filter(({ task }) => task === "graph").map(({ name }) => name), "default");
+  const model = select(
+    {},
+    models.filter(({ task }) => task === "graph").map(({ name }) => name),
+    "default",
+  );
   const dataset = h("input", { list: "datasets", placeholder: "Not kept" });
   const progress = progressBar();
   const failure = h("p", { class: "failure", role: "alert" });
@@ -25,9 +29,20 @@ export async function homeView({ signal }) {
     }
   }
 
-  const recent = [...Map.groupBy(jobs.items.filter(({ video }) => video?.id), ({ video }) => video.id).values()].slice(0, 8);
+  const recent = [
+    ...Map.groupBy(
+      jobs.items.filter(({ video }) => video?.id),
+      ({ video }) => video.id,
+    ).values(),
+  ].slice(0, 8);
   const tiles = recent.map(([{ video, created_at }]) =>
-    tile(link("videos", video.id), thumbnail(video.id, 0, signal), null, h("b", {}, video.name), muted(moment(created_at))),
+    tile(
+      link("videos", video.id),
+      thumbnail(video.id, 0, signal),
+      null,
+      h("b", {}, video.name),
+      muted(moment(created_at)),
+    ),
   );
   return [
     h(
@@ -39,7 +54,11 @@ export async function homeView({ signal }) {
       progress.element,
       failure,
       row(field("Model", model), field("Keep in a data set", dataset)),
-      h("datalist", { id: "datasets" }, datasets.map(({ name }) => h("option", { value: name }))),
+      h(
+        "datalist",
+        { id: "datasets" },
+        datasets.map(({ name }) => h("option", { value: name })),
+      ),
     ),
     tiles.length > 0 && [h("h2", {}, "Recent"), h("div", { class: "tiles" }, tiles)],
   ];

@@ -17,9 +17,15 @@ const titleOf = (job) => [KINDS[job.kind], job.video?.name ?? job.name].filter(B
 const stateOf = (job) => h("span", { class: `tag ${job.state}` }, job.state);
 
 export async function jobsView() {
-  const line = (job) => [h("a", { href: link("jobs", job.id) }, titleOf(job)), stateOf(job), muted(moment(job.created_at))];
+  const line = (job) => [
+    h("a", { href: link("jobs", job.id) }, titleOf(job)),
+    stateOf(job),
+    muted(moment(job.created_at)),
+  ];
   const draw = (jobs) =>
-    jobs.length ? card(null, table(["Job", "State", "Started"], jobs.map(line))) : notice("No jobs yet", "Predictions and trainings show here.");
+    jobs.length
+      ? card(null, table(["Job", "State", "Started"], jobs.map(line)))
+      : notice("No jobs yet", "Predictions and trainings show here.");
   return [heading("Jobs", "Newest first.", button("Refresh", reload)), await pagedList("jobs", {}, draw)];
 }
 
@@ -29,20 +35,36 @@ export async function jobView({ id, signal }) {
   const [title, details, failures] = [h("div", {}), h("div", { class: "pair" }), h("div", {})];
 
   function show(job) {
-    const canRetry = job.ended_at && (job.state !== "succeeded" || (job.kind === "batch" && job.counts.items_failed > 0));
+    const canRetry =
+      job.ended_at && (job.state !== "succeeded" || (job.kind === "batch" && job.counts.items_failed > 0));
     const retry = canRetry && button("Retry", () => post(`jobs/${job.id}/retry`).then(reload));
     const failure = job.error && h("p", { class: "failure" }, job.error.detail);
-    fill(title, heading(titleOf(job), [stateOf(job), ` Started ${moment(job.created_at)}`], retry, resultLink(job)), failure);
+    fill(
+      title,
+      heading(titleOf(job), [stateOf(job), ` Started ${moment(job.created_at)}`], retry, resultLink(job)),
+      failure,
+    );
     if (job.ended_at) progress.clear();
     else progress.job(job);
-    const counts = Object.entries(job.counts).map(([name, count]) => [name.replace("items", "videos").replaceAll("_", " "), count.toLocaleString()]);
-    fill(details, job.epochs.length > 0 && card("Loss by epoch", curves(job.epochs)), counts.length > 0 && card("Counts", table(null, counts)));
+    const counts = Object.entries(job.counts).map(([name, count]) => [
+      name.replace("items", "videos").replaceAll("_", " "),
+      count.toLocaleString(),
+    ]);
+    fill(
+      details,
+      job.epochs.length > 0 && card("Loss by epoch", curves(job.epochs)),
+      counts.length > 0 && card("Counts", table(null, counts)),
+    );
   }
   show(started);
   follow(started, signal, show).then(async (job) => {
     show(job);
     if (!job.counts.items_failed) return;
-    const draw = (items) => table(null, items.map(({ video, error }) => [video.path, error.detail]));
+    const draw = (items) =>
+      table(
+        null,
+        items.map(({ video, error }) => [video.path, error.detail]),
+      );
     fill(failures, card("Videos that failed", await pagedList(`jobs/${job.id}/items`, { state: "failed" }, draw)));
   });
   return [title, progress.element, failures, details];

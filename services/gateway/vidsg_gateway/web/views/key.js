@@ -18,7 +18,11 @@ export function keyView({ refusal }) {
   }
   const content = [
     h("h1", {}, refusal ? "This server needs an API key" : "API key"),
-    muted("Whoever runs the server makes one with ", h("code", {}, "vidsg keys create"), ". It is kept in this browser."),
+    muted(
+      "Whoever runs the server makes one with ",
+      h("code", {}, "vidsg keys create"),
+      ". It is kept in this browser.",
+    ),
     refusal && storedKey() && h("p", { class: "failure" }, refusal),
     field("Key", h("input", { type: "password", name: "key", required: true, autofocus: true, pattern: "[ -~]+" })),
     row(h("button", { class: "primary" }, "Use this key"), storedKey() && button("Forget the stored key", forget)),

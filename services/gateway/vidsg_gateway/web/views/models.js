@@ -9,10 +9,17 @@ const MOST_BARS = 15;
 export async function modelsView() {
   const tiles = (await getAll("models")).map(({ name, task, card, created_at }) => {
     const origin = card ? `${counted(card.videos, "video")} · ${moment(created_at)}` : "Built in, untrained";
-    return h("a", { class: "tile", href: link("models", name) }, h("div", {}, h("b", {}, name), muted(TASKS[task]), muted(origin)));
+    return h(
+      "a",
+      { class: "tile", href: link("models", name) },
+      h("div", {}, h("b", {}, name), muted(TASKS[task]), muted(origin)),
+    );
   });
   const train = h("a", { class: "button primary", href: link("train") }, "Train a model");
-  return [heading("Models", "To compare two, open a video and choose “Compare with”.", train), h("div", { class: "tiles" }, tiles)];
+  return [
+    heading("Models", "To compare two, open a video and choose “Compare with”.", train),
+    h("div", { class: "tiles" }, tiles),
+  ];
 }
 
 export async function modelView({ id }) {
@@ -20,10 +27,19 @@ export async function modelView({ id }) {
   const { name, task, created_at, card: facts } = await get(route);
   if (!facts) {
     const train = h("a", { class: "button primary", href: link("train") }, "Train a model");
-    return [heading(name, TASKS[task]), notice("Built in, untrained", "It knows what its pretrained networks know. Training teaches it your scenes and words.", train)];
+    return [
+      heading(name, TASKS[task]),
+      notice(
+        "Built in, untrained",
+        "It knows what its pretrained networks know. Training teaches it your scenes and words.",
+        train,
+      ),
+    ];
   }
   const { report, settings } = facts;
-  const discard = deleteButton(name, "Its stored predictions are deleted too.", () => remove(route).then(() => go(link("models"))));
+  const discard = deleteButton(name, "Its stored predictions are deleted too.", () =>
+    remove(route).then(() => go(link("models"))),
+  );
   const figures = Object.entries({
     videos: facts.videos,
     "held out": report.validation_videos,
@@ -36,10 +52,23 @@ export async function modelView({ id }) {
     "epoch kept": report.best_epoch,
   }).filter(([, value]) => value != null);
   const words = (title, counts) => Object.keys(counts ?? {}).length > 0 && card(title, bars(counts));
-  const used = { ...settings, video_ids: settings.video_ids.length || null, [task === "graph" ? "locate" : "graph"]: null };
+  const used = {
+    ...settings,
+    video_ids: settings.video_ids.length || null,
+    [task === "graph" ? "locate" : "graph"]: null,
+  };
   return [
-    heading(name, `${TASKS[task]} · trained ${moment(created_at)} · seed ${facts.seed}`, button("Export", () => download(`${route}/export`)), discard),
-    h("div", { class: "figures" }, figures.map(([label, value]) => card(null, h("b", {}, value.toLocaleString()), muted(label)))),
+    heading(
+      name,
+      `${TASKS[task]} · trained ${moment(created_at)} · seed ${facts.seed}`,
+      button("Export", () => download(`${route}/export`)),
+      discard,
+    ),
+    h(
+      "div",
+      { class: "figures" },
+      figures.map(([label, value]) => card(null, h("b", {}, value.toLocaleString()), muted(label))),
+    ),
     h(
       "div",
       { class: "pair" },
@@ -54,17 +83,24 @@ export async function modelView({ id }) {
 
 function bars(counts) {
   const ranked = Object.entries(counts).sort((a, b) => b[1] - a[1]);
-  const rows = ranked.slice(0, MOST_BARS).map(([word, count]) => [
-    h("span", {}, word),
-    h("i", { style: { width: percent(count / (ranked[0][1] || 1)) } }),
-    h("span", { class: "time" }, count.toLocaleString()),
-  ]);
-  return [h("div", { class: "bars" }, rows), ranked.length > MOST_BARS && row(muted(`and ${ranked.length - MOST_BARS} more`))];
+  const rows = ranked
+    .slice(0, MOST_BARS)
+    .map(([word, count]) => [
+      h("span", {}, word),
+      h("i", { style: { width: percent(count / (ranked[0][1] || 1)) } }),
+      h("span", { class: "time" }, count.toLocaleString()),
+    ]);
+  return [
+    h("div", { class: "bars" }, rows),
+    ranked.length > MOST_BARS && row(muted(`and ${ranked.length - MOST_BARS} more`)),
+  ];
 }
 
 function flatten(settings, prefix = "") {
   return Object.entries(settings).flatMap(([name, value]) => {
     if (value == null || value.length === 0) return [];
-    return value.constructor === Object ? flatten(value, `${prefix}${name}.`) : [[prefix + name, [value].flat().join(", ")]];
+    return value.constructor === Object
+      ? flatten(value, `${prefix}${name}.`)
+      : [[prefix + name, [value].flat().join(", ")]];
   });
 }

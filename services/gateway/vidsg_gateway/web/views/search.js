@@ -7,8 +7,18 @@ const MOST_HITS = 48;
 
 export async function searchView({ query, signal }) {
   const datasets = await getAll("datasets");
-  const number = (name, max) => h("input", { type: "number", name, min: 0, max, step: "any", value: query[name], placeholder: "Any" });
-  const words = h("input", { type: "search", name: "q", class: "large", value: query.q, required: true, autofocus: true, "aria-label": "Search", placeholder: EXAMPLES[0] });
+  const number = (name, max) =>
+    h("input", { type: "number", name, min: 0, max, step: "any", value: query[name], placeholder: "Any" });
+  const words = h("input", {
+    type: "search",
+    name: "q",
+    class: "large",
+    value: query.q,
+    required: true,
+    autofocus: true,
+    "aria-label": "Search",
+    placeholder: EXAMPLES[0],
+  });
   const filters = row(
     field("Data set", select({ name: "dataset" }, [["", "All"], ...datasets.map(({ name }) => name)], query.dataset)),
     field("Lowest score", number("min_score", 1)),
@@ -16,11 +26,25 @@ export async function searchView({ query, signal }) {
     field("Longest, in seconds", number("max_duration_s")),
   );
   const search = async (values) => go(link("search", null, values));
-  const examples = row(muted("Try"), EXAMPLES.map((q) => h("a", { class: "tag", href: link("search", null, { q }) }, q)));
+  const examples = row(
+    muted("Try"),
+    EXAMPLES.map((q) => h("a", { class: "tag", href: link("search", null, { q }) }, q)),
+  );
   return [
-    heading("Search", "Events in the predicted videos of your data sets. Any part may be left out; “then” makes a sequence."),
-    card(null, form({ class: "stack" }, search, row(words, h("button", { class: "primary large" }, "Search")), filters)),
-    query.q ? await get("search", { ...query, limit: MOST_HITS }).then((result) => hits(result, signal), (error) => notice(error.title, error.message)) : examples,
+    heading(
+      "Search",
+      "Events in the predicted videos of your data sets. Any part may be left out; “then” makes a sequence.",
+    ),
+    card(
+      null,
+      form({ class: "stack" }, search, row(words, h("button", { class: "primary large" }, "Search")), filters),
+    ),
+    query.q
+      ? await get("search", { ...query, limit: MOST_HITS }).then(
+          (result) => hits(result, signal),
+          (error) => notice(error.title, error.message),
+        )
+      : examples,
   ];
 }
 
@@ -34,9 +58,14 @@ function hits({ hits, unknown_words }, signal) {
       link("videos", hit.video.id, { model: hit.model, t: hit.start_s }),
       thumbnail(hit.video.id, (hit.events[0].start_s + hit.events[0].end_s) / 2, signal),
       span(hit),
-      hit.events.map((event, index) => h("p", {}, index > 0 && "then ", triplet(event.subject_label, event.predicate, event.object_label))),
+      hit.events.map((event, index) =>
+        h("p", {}, index > 0 && "then ", triplet(event.subject_label, event.predicate, event.object_label)),
+      ),
       muted(`${hit.score.toFixed(2)} · ${hit.dataset} · ${hit.video.name}`),
     ),
   );
-  return [muted(hits.length < MOST_HITS ? counted(hits.length, "result") : `The best ${MOST_HITS} results`), h("div", { class: "tiles" }, tiles)];
+  return [
+    muted(hits.length < MOST_HITS ? counted(hits.length, "result") : `The best ${MOST_HITS} results`),
+    h("div", { class: "tiles" }, tiles),
+  ];
 }
