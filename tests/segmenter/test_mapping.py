@@ -78,6 +78,7 @@ def test_implied_relations_can_be_switched_off(triplets):
         ("A box in front of a woman.", ["box/in front of/person"]),
         ("She waits next to the desk.", ["table/on the side of/person"]),
         ("He lies on the bed.", ["person/lying on/bed", "bed/beneath/person"]),
+        ("She waits in the doorway.", ["person/in/doorway"]),
         ("A book next to a box.", []),
     ],
 )

@@ -106,7 +106,7 @@ def _after_break(token: Token, following: Token, context: Context) -> bool:
     agrees = entry.form in context.forms
     is_adjective = entry.adjective and following.may_be_nominal
     if following.starts_object:
-        return entry.usually_verb or not entry.thing
+        return entry.usually_verb or not entry.thing or following.word in ("it", "them")
     if entry.form == "ing":
         return token.word not in NOUNS["ing"] or (agrees and not entry.thing)
     if following.word == "of" or following.tag == "auxiliary":

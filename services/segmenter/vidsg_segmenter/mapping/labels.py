@@ -94,8 +94,9 @@ class Labeller:
             if not self._acts(triplet.subject):
                 return None
             converse = converse_of(place, triplet.object)
-            predicate = classes.predicate_class(converse) if converse else None
-            return Triplet(thing, predicate, subject) if predicate and predicate in classes.spatial else None
+            backwards = classes.predicate_class(converse) if converse else None
+            if backwards and backwards in classes.spatial:
+                return Triplet(thing, backwards, subject)
         actors = classes.vocabulary.subjects
         if predicate is None or (actors and subject not in actors and predicate not in classes.spatial):
             return None
