@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
+
+from vidsg_shared.boxes import iou
 from vidsg_shared.schemas.api.corrections import BoxCorrection, Change, SpanCorrection, TripletCorrection
 from vidsg_shared.schemas.captions import PlacedSentence, Triplet
-from vidsg_shared.schemas.graphs import Box, FrameGraph, SceneObject
+from vidsg_shared.schemas.graphs import FrameGraph, SceneObject
 from vidsg_shared.schemas.vocabulary import Vocabulary, names_of
 
 # Relabelling may move a box a little. One that moved further is no longer the box that was found wrong.
@@ -113,8 +116,8 @@ def find_box(frame: FrameGraph, change: BoxCorrection) -> SceneObject | None:
     namesakes = [thing for thing in frame.objects if _share_a_name(thing.label, change.label)]
     if change.replacement and len(namesakes) == 1:
         return namesakes[0]
-    nearest = max(namesakes, key=lambda thing: _iou(thing.box, change.box), default=None)
-    return nearest if nearest and _iou(nearest.box, change.box) >= SAME_BOX_IOU else None
+    overlaps = [float(iou(np.array(thing.box), np.array(change.box))) for thing in namesakes]
+    return namesakes[int(np.argmax(overlaps))] if max(overlaps, default=0) >= SAME_BOX_IOU else None
 
 
 def _correct_box(frame: FrameGraph, change: BoxCorrection) -> None:
@@ -123,9 +126,3 @@ def _correct_box(frame: FrameGraph, change: BoxCorrection) -> None:
         meant.box, meant.score = change.replacement, 1.0
     elif meant:
         frame.relations = [r for r in frame.relations if meant.id not in (r.subject, r.object)]
-
-
-def _iou(a: Box, b: Box) -> float:
-    shared = max(0, min(a[2], b[2]) - max(a[0], b[0])) * max(0, min(a[3], b[3]) - max(a[1], b[1]))
-    either = (a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared
-    return shared / either if either > 0 else 0

@@ -73,15 +73,16 @@ def test_a_bad_item_of_an_archive_fails_alone(either_site, pack):
 
 def test_a_folder_takes_captions_from_files_of_the_same_name(site):
     files = {"d/é.png": picture(), "d/é.txt": CAPTION.encode(), "d/b.png": picture(), "__MACOSX/d/._b.png": b"?"}
+    files["d/b.info.json"] = b"{}"
     assert send(site, {"archive": zipped(files)})[1] == [("d/b.png", []), ("d/é.png", [CAPTION])]
 
 
 def test_many_files_match_a_manifest_by_name_where_that_is_certain(site):
     files = [("video", (name, picture())) for name in ("a.png", "b.png", "cam2/c.png")]
-    listed = manifest("videos/a.png", "cam1/b.png", "cam2/b.png", "cam2/c.png")
+    listed = manifest("../videos/a.png", "cam1/b.png", "cam2/b.png", "cam2/c.png")
     job, items = send(site, [*files, ("manifest", ("m.jsonl", listed))], predict=False)
     assert [isinstance(outcome, list) for _, outcome in items] == [True, False, False, True]
-    assert site.lines(job)[0]["video"]["path"] == "videos/a.png"
+    assert site.lines(job)[0]["video"]["path"] == "../videos/a.png"
     assert site.get("/v1/videos")["items"][0]["models"] == []
 
 

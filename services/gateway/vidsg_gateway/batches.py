@@ -45,7 +45,7 @@ class _SentFiles:
     def find(self, path: str, *, exact: bool) -> OpenFile | None:
         """Unless `exact`, leading folders may differ: curl sends only a file's name."""
         path = _normal(path)
-        namesakes = [] if _leaves_folder(path) else self._by_name[posixpath.basename(path)]
+        namesakes = [] if exact and _leaves_folder(path) else self._by_name[posixpath.basename(path)]
         found = [open_file for sent, open_file in namesakes if sent == path]
         if not found and not exact:
             found = [f for sent, f in namesakes if path.endswith(f"/{sent}") or sent.endswith(f"/{path}")]
@@ -112,7 +112,10 @@ def _list_videos(settings: Settings, form: BatchForm, sent: _SentFiles) -> Itera
 
 
 def _choose_manifest(paths: list[str]) -> str | None:
-    found = [p for p in paths if is_manifest(p) and _is_visible(p) and not _leaves_folder(p) and "vocabulary" not in p]
+    # Cameras and downloaders leave a JSON file of their own beside each video.
+    stems = (path.rpartition(".")[0] for path in filter(is_media_file, paths))
+    others = {stem + suffix for stem in stems for suffix in (".json", ".info.json")}
+    found = [p for p in paths if is_manifest(p) and _is_visible(p) and p not in others and "vocabulary" not in p]
     depth = min((path.count("/") for path in found), default=0)
     found = [path for path in found if path.count("/") == depth]
     named = [p for p in found if posixpath.basename(p).lower().startswith(("manifest.", "captions."))] or found

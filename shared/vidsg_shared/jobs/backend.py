@@ -1,6 +1,5 @@
 """The three things that every process connects to."""
 
-from types import TracebackType
 from typing import Self
 
 from sqlalchemy import URL
@@ -38,7 +37,7 @@ class Backend:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         self.endings.close()
         self.broker.close()
         self.database.engine.dispose()

@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from importlib import import_module
-from types import TracebackType
 from typing import Self
 
 from celery.bootsteps import CLOSE
@@ -61,7 +60,7 @@ class Workers:
         self._upkeep.__enter__()
         return self
 
-    def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         self._stopping.set()
         self._stop_consumers()
         self._upkeep.__exit__()
