@@ -79,6 +79,7 @@ def test_implied_relations_can_be_switched_off(triplets):
         ("She waits next to the desk.", ["table/on the side of/person"]),
         ("He lies on the bed.", ["person/lying on/bed", "bed/beneath/person"]),
         ("She waits in the doorway.", ["person/in/doorway"]),
+        ("He leans on the door.", ["person/leaning on/door"]),
         ("A book next to a box.", []),
     ],
 )
