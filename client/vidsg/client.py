@@ -72,7 +72,8 @@ def _iterating(
 
 
 class Client:
-    @wraps(AsyncClient.__init__, assigned=["__doc__"])
+    """Takes the arguments of AsyncClient, and has its methods."""
+
     def __init__(
         self,
         url: str | None = None,

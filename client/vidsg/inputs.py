@@ -96,7 +96,8 @@ def video_form(video: VideoSource, **fields: Any) -> Iterator[dict[str, Any]]:
         return
     fields["path"] = path_of(video)
     if isinstance(video, ListedVideo):
-        video, metadata = video.file, metadata or video.entry.metadata
+        metadata = metadata or video.entry.metadata
+        video = video.file
     with file_part(video) as part:
         yield {
             "data": fields | {"metadata": json.dumps(metadata) if metadata else None},

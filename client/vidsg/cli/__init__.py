@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from vidsg.cli import find, learn, manage, operate, predict, research
+from vidsg.cli import add, captions, find, learn, manage, operate, predict, research
 from vidsg.cli.display import print_error
 from vidsg_shared.errors import VidsgError
 
@@ -18,7 +18,7 @@ app = typer.Typer(
 )
 for command in (
     *(predict.predict, find.locate, find.search),
-    *(learn.add, learn.train, learn.label, learn.parse, learn.captions, learn.options),
+    *(add.add, learn.train, learn.label, captions.parse, captions.captions, learn.options),
     *(research.evaluate, research.import_),
     *(operate.serve, operate.worker, operate.migrate, operate.doctor, operate.download),
 ):

@@ -5,12 +5,11 @@ import json
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel
 from typer import Argument, BadParameter, Option
 
 from vidsg.async_client import AsyncClient, make_request
 from vidsg.cli.delivery import Delivery
-from vidsg.cli.display import clock, print_error, print_note, stdout, table
+from vidsg.cli.display import print_note, stdout, table
 from vidsg.cli.flags import (
     DatasetsFlag,
     DetachFlag,
@@ -22,15 +21,14 @@ from vidsg.cli.flags import (
     nest_settings,
 )
 from vidsg.cli.session import Report, run_async, session
-from vidsg.cli.views import caption_view, labels_view, model_view
-from vidsg.inputs import LocalVideo, list_videos, open_file
+from vidsg.cli.views import labels_view, model_view
+from vidsg.inputs import LocalVideo, list_videos
 from vidsg.many import for_each_video
 from vidsg_shared.errors import Conflict, InvalidInput
 from vidsg_shared.schemas.api.jobs import FailedVideo, Job
 from vidsg_shared.schemas.api.models import Model
 from vidsg_shared.schemas.api.videos import Video
 from vidsg_shared.schemas.api.work import LabelRequest, Task, TrainingRequest
-from vidsg_shared.schemas.captions import Caption
 from vidsg_shared.schemas.graphs import VideoLabels
 from vidsg_shared.schemas.locate import DescribeOptions
 
@@ -39,46 +37,6 @@ AlignmentFlag = Annotated[
     str | None, Option("--alignment", metavar="METHOD", help="posterior (the default), adv, even or whole.")
 ]
 DescribeFlag = Annotated[bool, Option("--describe", help="Have a model write captions for videos with none.")]
-
-_ARCHIVE_ENDINGS = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
-
-
-class CaptionFile(BaseModel):
-    captions: list[Caption]
-
-
-@run_async
-async def add(
-    files: Annotated[list[str], Argument(help="Videos, manifests, folders, or zip and tar archives.")],
-    dataset: Annotated[str, Option(metavar="NAME", help="The data set, which is made if it is new.")],
-    caption: Annotated[list[str] | None, Option(metavar="TEXT", help="Describes each video. May be repeated.")] = None,
-    captions: Annotated[str | None, Option(metavar="FILE", help="Subtitles, or a caption a line.")] = None,
-) -> None:
-    """Store videos and their captions in a data set."""
-    videos = list_videos(files)
-    added = 0
-    async with session() as (client, report):
-
-        async def upload(video: LocalVideo) -> list[Video | FailedVideo]:
-            if not (isinstance(video, str) and video.lower().endswith(_ARCHIVE_ENDINGS)):
-                return [await client.add(video, dataset=dataset, captions=caption or [], captions_file=captions)]
-            items = client.outcomes(await client.start_batch(video, dataset=dataset))
-            return [await _video_of(client, item) if isinstance(item, Job) else item async for item in items]
-
-        async for outcome in report.bars.count(for_each_video(upload, videos, 1), "adding", len(videos)):
-            for result in outcome if isinstance(outcome, list) else [outcome]:
-                if isinstance(result, FailedVideo):
-                    report.fail(result)
-                    continue
-                added += 1
-                if not report.readable:
-                    report.line(result)
-        print_note(f"Added to {dataset}: {added}." + (f" Failed: {report.failures}." if report.failures else ""))
-
-
-async def _video_of(client: AsyncClient, item: Job) -> Video:
-    assert item.video and item.video.id
-    return await client.video(item.video.id)
 
 
 @run_async
@@ -101,11 +59,17 @@ async def train(
     detach: DetachFlag = False,
 ) -> None:
     """Learn a model from captions, or from box labels where a manifest has them."""
-    flags = {"name": name, "task": task, "base": base, "replace": replace, "graph.architecture": architecture}
+    flags: dict[str, Any] = {
+        "name": name,
+        "task": task,
+        "base": base,
+        "replace": replace,
+        "graph.architecture": architecture,
+    }
     flags |= {f"{task}.epochs": epochs, f"{task}.seed": seed}
     flags |= _labelling_flags(manifests, datasets, vocabulary, fps, alignment, describe)
     settings = nest_settings(flags, assignments)
-    request = make_request(TrainingRequest, **settings | {"video_ids": ["checked before any upload"]})
+    request = make_request(TrainingRequest, **settings)
 
     async with session() as (client, report):
         if detach and client.url is None:
@@ -118,12 +82,12 @@ async def train(
             raise Conflict(f"There is a model named {name!r} already. Choose another name, or add --replace.")
         videos = await _upload(client, report, list_videos(manifests or []))
         _report_failures(report, videos)
-        video_ids = [video.id for video in videos if isinstance(video, Video)]
+        video_ids = settings["video_ids"] = [video.id for video in videos if isinstance(video, Video)]
         if not video_ids and not datasets:
             raise InvalidInput("No video could be used, so nothing was trained.")
         if request.describe or (task == "locate" and request.locate.needs_descriptions):
             _note_cost(request.describe or DescribeOptions())
-        job = await client.start_training(**settings | {"video_ids": video_ids})
+        job = await client.start_training(**settings)
         if detach:
             report.add(job, f"Started. Follow it with: vidsg jobs wait {job.id}")
             return
@@ -153,20 +117,20 @@ async def label(
 ) -> None:
     """Show the pseudo-labels that training would use."""
     settings = nest_settings(_labelling_flags(manifests, datasets, vocabulary, fps, alignment, describe), assignments)
-    request = make_request(LabelRequest, **settings | {"video_ids": ["checked before any upload"]})
+    request = make_request(LabelRequest, **settings)
     listed = list_videos(manifests or [])
     delivery = Delivery(format, output, one_video=len(listed) == 1 and not datasets)
     delivery.protect([*(manifests or []), vocabulary], listed)
 
     async with session(**delivery.report_options) as (client, report):
         videos = await _upload(client, report, listed)
-        video_ids = [video.id for video in videos if isinstance(video, Video)]
+        video_ids = settings["video_ids"] = [video.id for video in videos if isinstance(video, Video)]
         if request.describe:
             _note_cost(request.describe)
         items: dict[str | None, Job | FailedVideo] = {}
         if video_ids or datasets:
             try:
-                job = await client.start_labelling(**settings | {"video_ids": video_ids})
+                job = await client.start_labelling(**settings)
                 items = {item.video.id: item async for item in client.outcomes(job) if item.video}
             except InvalidInput:
                 _report_failures(report, videos)
@@ -188,7 +152,8 @@ def _labelling_flags(
     if not manifests and not datasets:
         raise BadParameter("name at least one manifest, or --dataset.")
     flags = {"datasets": datasets, "vocabulary": vocabulary, "fps": fps, "alignment.method": alignment}
-    return flags | {"describe": {} if describe else None}
+    # The placeholder lets the settings be checked before anything is uploaded.
+    return flags | {"describe": {} if describe else None, "video_ids": ["to come"]}
 
 
 async def _upload(
@@ -214,34 +179,6 @@ def _note_cost(options: DescribeOptions) -> None:
         f"A multimodal model will write up to {options.max_frames * options.prompts} descriptions a video, "
         "which is slow on a CPU. `--set describe.max_frames=N` lowers that; Ctrl-C keeps what is written."
     )
-
-
-@run_async
-async def parse(
-    captions: Annotated[list[str], Argument(help="Each is read on its own.")],
-    vocabulary: VocabularyFlag = None,
-    assignments: SetFlag = None,
-) -> None:
-    """Split captions into ordered sentences and triplets."""
-    async with session() as (client, report):
-        results = await client.parse(*captions, **nest_settings({"vocabulary": vocabulary}, assignments))
-        for text, parsed in zip(captions, results, strict=True):
-            report.add(parsed, caption_view(text, parsed))
-            if parsed.problem:
-                report.failures += 1
-                print_error(f"{text!r}: {parsed.problem}")
-
-
-def captions(
-    file: Annotated[str, Argument(help="Subtitles, a caption a line, or a video with subtitles.")],
-) -> None:
-    """Show what is read from a caption file."""
-    from vidsg_shared.files.captions import read_captions
-
-    with open_file(file) as opened:
-        found = read_captions(opened, file)
-    rows = [(clock(caption.start_s), clock(caption.end_s), caption.text) for caption in found]
-    Report().add(CaptionFile(captions=found), table([">from", ">to", "text"], rows, "It has no captions."))
 
 
 def options() -> None:

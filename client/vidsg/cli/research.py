@@ -40,6 +40,6 @@ def import_(
     from vidsg_shared.importers.datasets import import_dataset
 
     result = import_dataset(kind, annotations, videos, output)
-    rows = [(output / name, lines) for name, lines in result.files.items()]
+    rows = [(str(output / name), lines) for name, lines in result.files.items()]
     rows += [(f"skipped: {reason}", count) for reason, count in result.skipped.items()]
     Report().add(result, table(["file", ">lines"], rows))

@@ -85,7 +85,7 @@ async def session(
 ) -> AsyncIterator[tuple[AsyncClient, Report]]:
     async with AsyncClient(on_progress=lambda job: report.bars.show(job)) as client:
         with ExitStack() as stack:
-            report: Report = Report(output and stack.enter_context(open_output(output)), readable=readable)
+            report: Report = Report(stack.enter_context(open_output(output)) if output else None, readable=readable)
             stack.enter_context(report.bars)
             yield client, report
     if report.failures:
