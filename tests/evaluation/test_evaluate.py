@@ -157,6 +157,7 @@ def test_moments():
         ([], [], "truth is empty"),
         ([true()], [], "no relations"),
         ([true((0, "eating", 1))], [], "'eating', which the vocabulary lacks"),
+        ([true((0, "in", 1), objects=[PERSON, CUP | {"label": "Cup"}])], [], "'Cup', which the vocabulary lacks"),
         ([true((0, "in", 99))], [], "truth, line 1: .*id 99"),
         ([true((0, "in", 1))], [true()], "results, line 1: video"),
         ([true((0, "in", 1))], [result(frame(), path="b.mp4")], "No result is for"),

@@ -11,7 +11,7 @@ from PIL import Image
 from tests.media.ways import DURATION_S, FPS, QUIET_X265, SIZE, STILLS, VIDEOS, scene
 from tests.samples import compose, walking_box, write_sound, write_video, write_walk
 from vidsg_shared.errors import TooLarge, UnreadableMedia
-from vidsg_shared.media import skipping
+from vidsg_shared.media import skipping, video
 from vidsg_shared.media.decode import FrameSampler, probe
 
 
@@ -79,7 +79,9 @@ def test_a_held_frame_repeats_and_a_short_video_has_one(tmp_path):
         (".avi", "mpeg4", {"g": "12", "bf": "2"}),
     ],
 )
-def test_skipping_changes_no_picture(suffix, codec, options, tmp_path):
+@pytest.mark.parametrize("threads", [1, 4])
+def test_skipping_changes_no_picture(suffix, codec, options, threads, tmp_path, monkeypatch):
+    monkeypatch.setattr(video, "_thread_count", lambda pixels: threads)
     path = write_walk(tmp_path / f"a{suffix}", duration_s=5, fps=30, size=(160, 128), codec=codec, options=options)
     with av.open(str(path)) as container:
         everything = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]

@@ -58,6 +58,13 @@ def with_duration_ms(content, duration_ms):
     return content[:place] + struct.pack(">d", duration_ms) + content[place + 8 :]
 
 
+def with_absurd_headers(content):
+    for box in (b"mvhd", b"mdhd"):  # of an MP4's movie and of its track
+        place = content.rindex(box) + 20
+        content = content[:place] + b"\x7f\xff\xff\x00" + content[place + 4 :]
+    return content
+
+
 def variable_rate(folder):
     kept = [0, 1, 2, 5, 10, 11, 15, 16, 17, 18, 20, 25, 28, 29]
     return write_video(folder / "scene.mkv", [scene()[i] for i in kept], times_s=[i / FPS for i in kept])
@@ -153,6 +160,7 @@ VIDEOS = {
     "no duration": saved(".webm", codec="libvpx-vp9", options={"cpu-used": "8"}, muxer={"live": "1"}),
     "huge duration": patched(saved(".mkv"), lambda content: with_duration_ms(content, 5e11)),
     "long duration": patched(saved(".mkv"), lambda content: with_duration_ms(content, 6e4)),
+    "absurd MP4 headers": patched(saved(muxer={"use_editlist": "0"}), with_absurd_headers),
     "tiny duration": patched(saved(".mkv"), lambda content: with_duration_ms(content, 1)),
     "frame count of zero": saved(muxer={"movflags": "frag_keyframe+empty_moov"}, options={"g": "8"}),
     "10-bit": saved(pix_fmt="yuv420p10le"),

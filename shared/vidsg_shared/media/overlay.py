@@ -41,7 +41,7 @@ class Overlay:
     def __init__(self, size: tuple[int, int]) -> None:
         self.text_px = max(14, round((size[0] * size[1]) ** 0.5 / 42))
         self._size, self._layout = size, Layout(size, 1.45 * self.text_px)
-        self._line_px = max(2, round(self.text_px / 7))
+        self._line_px = max(2, round(self.text_px / 6))
 
     def paint(self, pixels: np.ndarray, graph: FrameGraph | None) -> Image.Image:
         image = Image.fromarray(pixels).resize(self._size, Image.Resampling.BICUBIC)

@@ -145,7 +145,8 @@ class VideoSource:
         """Whether the end is unreadable, as in a download that reserved its space and broke off."""
         undecoded_s = self._last_packet_s - self._origin_s - self.duration_s
         missing_s = (self.info.duration_s or 0) - self.duration_s
-        has_unread_end = self._last_position < 0.95 * (self._container.size or 0)
+        # An MP4 yields every packet that its index lists, and may keep that index at its end.
+        has_unread_end = self._format != "mov" and self._last_position < 0.95 * (self._container.size or 0)
         return undecoded_s > _SLACK_S / 2 or (missing_s > _SLACK_S / 2 and has_unread_end)
 
     def _claimed_duration_s(self) -> float | None:

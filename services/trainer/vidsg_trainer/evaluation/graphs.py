@@ -50,8 +50,10 @@ def score_graphs(
     if not predicates:
         raise InvalidInput("The truth has no relations.")
     family_of = vocabulary.family_of if vocabulary else {}
-    if vocabulary and (unknown := [predicate for predicate in predicates if predicate not in family_of]):
-        raise InvalidInput(f"The truth uses the predicate {unknown[0]!r}, which the vocabulary lacks.")
+    if vocabulary:
+        labels = {thing.label for frame in frames for thing in frame.objects}
+        if unknown := sorted({*predicates} - family_of.keys() | labels - {*vocabulary.objects}):
+            raise InvalidInput(f"The truth uses {unknown[0]!r}, which the vocabulary lacks.")
 
     matches: Matches[list[Ranks | None]] = Matches(by_video)
     for result in results:
