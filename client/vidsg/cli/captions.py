@@ -34,7 +34,7 @@ async def parse(
             report.add(parsed, caption_view(text, parsed))
             if parsed.problem:
                 report.failures += 1
-                print_error(f"{text!r}: {parsed.problem}")
+                print_error(parsed.problem)
 
 
 def captions(
