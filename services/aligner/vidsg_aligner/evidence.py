@@ -16,6 +16,7 @@ from vidsg_shared.schemas.captions import Sentence
 
 CHANGE_S = 1.5  # The scale at which a change is measured.
 GRAPH_FRAMES = 64  # Reading the scene graph costs far more than the rest, so only this many frames are read.
+OTHER_SCENE = (0.08, 0.11)  # A similarity this far below the best frame's is maybe, and surely, another scene.
 # Variation much smaller than these is noise, and is not scaled up to look like evidence.
 SIMILARITY_NOISE = 0.005
 CHANGE_NOISE_PER_S = 0.05
@@ -29,15 +30,16 @@ def sentence_bank() -> np.ndarray:
     return embed_phrases((files(__package__) / "data" / "bank.txt").read_text().splitlines())
 
 
-def likeness(timeline: Timeline, sentence: Sentence, embedding: np.ndarray) -> np.ndarray:
-    """How much more each frame looks like the sentence than like the bank's."""
+def likeness(timeline: Timeline, sentence: Sentence, embedding: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How much more each frame looks like the sentence than like the bank's, and how surely, from 0 to 1, it
+    shows something else."""
     direction = embedding - sentence_bank().mean(axis=0)
-    similarity = timeline.embeddings @ direction
-    if not is_about_a_person(sentence):
-        return _standardise(similarity, SIMILARITY_NOISE)
-    similarity = (similarity + 2 * (timeline.person_embeddings @ direction)) / 3
-    in_view = timeline.person_boxes.any(axis=1)
-    return _standardise(similarity, SIMILARITY_NOISE) + 2 * (in_view - in_view.mean())
+    similarity, in_view = timeline.embeddings @ direction, np.zeros(1)
+    if is_about_a_person(sentence):
+        similarity = (similarity + 2 * (timeline.person_embeddings @ direction)) / 3
+        in_view = timeline.person_boxes.any(axis=1)
+    unlike = np.interp(similarity.max() - similarity, OTHER_SCENE, (0, 1))
+    return _standardise(similarity, SIMILARITY_NOISE) + 2 * (in_view - in_view.mean()), unlike
 
 
 def change(timeline: Timeline, sentence: Sentence, aspect: str, alike: np.ndarray, fps: float) -> np.ndarray:

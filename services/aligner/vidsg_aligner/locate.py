@@ -16,6 +16,7 @@ from vidsg_shared.schemas.captions import ParsedCaption, Sentence
 from vidsg_shared.schemas.locate import DEFAULT_SPAN_COUNT, Span, SpanPart
 
 PART_GAP_S = 20  # The typical time from one part of a compound sentence to the next.
+EDGE_S = 1
 
 
 def locate_sentence(
@@ -28,16 +29,15 @@ def locate_sentence(
     """Up to `span_count` spans, best first. Each is the best answer in what the ones before it left over."""
     if not split_words(text):
         raise InvalidInput(f"The sentence {text!r} has no words.")
-    parts = parsed.sentences or [Sentence(text=text, triplets=[])]
+    parts = _successive_parts(text, parsed)
     embeddings = embed_sentences([part.text for part in parts])
     grid = SpanGrid(FrameSpan(0, record.summary.frame_count), record.fps)
     score = span_scorer(record, parts, embeddings, grid, load_locator(locator) if locator else None)
     scores = [score(index) for index in range(len(parts))]
-    simultaneous = [part.simultaneous for part in parts]
 
     spans: list[Span] = []
     while len(spans) < span_count and np.isfinite(scores[0]).any():
-        placed = place_in_order(grid, scores.__getitem__, simultaneous, typical_gap_s=PART_GAP_S)
+        placed = place_in_order(grid, scores.__getitem__, [False] * len(parts), typical_gap_s=PART_GAP_S)
         hull = FrameSpan(min(span.start for span in placed), max(span.end for span in placed))
         matches = [match_probability(record, *pair) for pair in zip(embeddings, placed, strict=True)]
         start_s, end_s = hull.seconds(record)
@@ -51,7 +51,21 @@ def locate_sentence(
                 for part, (start_s, end_s) in zip(parts, times_s, strict=True)
             ]
         spans.append(found)
-        taken = (grid.starts < hull.end) & (grid.ends > hull.start)
+        margin = EDGE_S * record.fps  # What a slightly short answer leaves of its event is no second event.
+        taken = (grid.starts < hull.end + margin) & (grid.ends > hull.start - margin)
         for part_scores in scores:
             part_scores[taken] = -np.inf
     return spans
+
+
+def _successive_parts(text: str, parsed: ParsedCaption) -> list[Sentence]:
+    """What happens at once is one part: the answer is where all of it is true, not where any of it is."""
+    parts: list[Sentence] = []
+    for sentence in parsed.sentences:
+        if parts and sentence.simultaneous:
+            last = parts.pop()
+            sentence = Sentence(text=f"{last.text} {sentence.text}", triplets=last.triplets + sentence.triplets)
+        parts.append(sentence)
+    if len(parts) > 1:
+        return parts
+    return [Sentence(text=text, triplets=parts[0].triplets if parts else [])]

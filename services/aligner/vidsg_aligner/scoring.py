@@ -16,6 +16,7 @@ from vidsg_shared.locator.model import Locator
 from vidsg_shared.schemas.captions import Sentence
 
 CONTRAST_WEIGHT = 0.8
+STRAY_COST = 20  # For a span that lies wholly in another scene.
 SURROUNDINGS_S = 30  # On each side.
 CLEAREST = 0.995
 
@@ -33,17 +34,19 @@ def span_scorer(
     contrast, prior = Contrast(grid), cache(lambda aspect: length_prior(grid, aspect))
 
     @cache
-    def evidence(index: int) -> tuple[np.ndarray, np.ndarray]:
+    def evidence(index: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         sentence, aspect = sentences[index], aspects[index]
-        alike = likeness(timeline, sentence, embeddings[index])
+        alike, unlike = likeness(timeline, sentence, embeddings[index])
         if aspect in LASTING_S:
-            return alike, alike + graph_support(record, sentence, grid, alike)
-        return alike, alike + change(timeline, sentence, aspect, alike, grid.fps)
+            return alike, unlike, graph_support(record, sentence, grid, alike)
+        return alike, unlike, change(timeline, sentence, aspect, alike, grid.fps)
 
     def untrained(index: int) -> np.ndarray:
-        alike, combined = evidence(index)
+        alike, unlike, support = evidence(index)
         # A span that the picture alone sets apart beyond doubt wins, whatever the other evidence says.
-        return CONTRAST_WEIGHT * np.maximum(contrast(combined), contrast.if_clear(alike)) + prior(aspects[index])
+        standing = np.maximum(contrast(alike + support), contrast.if_clear(alike))
+        strayed = grid.sums(unlike) / grid.lengths.astype(np.float32)
+        return CONTRAST_WEIGHT * standing - STRAY_COST * strayed + prior(aspects[index])
 
     if locator is None:
         return untrained

@@ -15,7 +15,7 @@ WordEmbedder = Callable[[Sequence[str]], np.ndarray]
 
 
 def split_words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.lower())[:MAX_WORDS]
+    return re.findall(r"[^\W_]+", text.lower())[:MAX_WORDS]
 
 
 class Lexicon:

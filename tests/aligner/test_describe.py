@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+from benchmarks.charades_moments import perceived
+from tests.samples import write_picture
+from tests.servers import free_port
+from vidsg_aligner import describe
+from vidsg_aligner.describe import describe_video, key_frames, pending_descriptions, write_captions
+from vidsg_shared.errors import Unavailable
+from vidsg_shared.locator.descriptions import most_alike
+from vidsg_shared.progress import ignore_progress
+from vidsg_shared.schemas.locate import DescribeOptions
+from vidsg_shared.storage import Storage
+
+
+class FailingOnce:
+    name = "scripted"
+
+    def __init__(self):
+        self.batches = 0
+
+    def answer(self, questions, max_tokens):
+        self.batches += 1
+        if self.batches == 2:
+            raise Unavailable("down")
+        return [f" Reply {self.batches}.{index}.\nAnd then the" for index in range(len(questions))]
+
+
+def run(record, path, options):
+    with path.open("rb") as file:
+        describe_video(record, file, path.name, options, ignore_progress)
+
+
+def test_only_frames_that_differ_are_described():
+    embeddings = np.eye(3)[[0] * 20 + [1] * 2 + [2] * 8]
+    keys = key_frames(embeddings, 10)
+    assert [key.span for key in keys] == [(0, 20), (20, 22), (22, 30)]
+    assert (embeddings[most_alike(embeddings, [key.frame for key in keys])] == embeddings).all()
+    assert [key.span for key in key_frames(embeddings, 1)] == [(0, 20)]
+
+
+def test_a_failure_keeps_what_was_written(film, slides, monkeypatch):
+    record, options = film(("rocket", 0.5), ("cat", 0.5), ("cup", 1)), DescribeOptions()
+    writer = FailingOnce()
+    monkeypatch.setattr(describe, "describer", lambda: writer)
+    monkeypatch.setattr(describe, "BATCH_SIZE", 3)
+    assert pending_descriptions(record, options) == 6
+    with pytest.raises(Unavailable):
+        run(record, slides, options)
+    assert pending_descriptions(record, options) == 3
+    run(record, slides, options)
+    run(record, slides, options)
+    captions = write_captions(record, options)
+    assert [caption.text for caption in captions] == [f"Reply {run}.{index}." for run in (1, 3) for index in range(3)]
+    assert [(caption.start_s, caption.end_s) for caption in captions[::2]] == [(0, 0.5), (0.5, 1), (1, 2)]
+
+
+def test_a_server_that_is_down_is_named(film, slides, monkeypatch):
+    address = f"127.0.0.1:{free_port()}"
+    for name, value in {"URL": f"http://{address}/v1", "VISION_MODEL": "any", "RETRIES": "0"}.items():
+        monkeypatch.setenv(f"VIDSG_LLM_{name}", value)
+    with pytest.raises(Unavailable, match=address):
+        run(film(("cat", 1)), slides, DescribeOptions())
+
+
+def test_smolvlm_writes_captions(tmp_path):
+    path, options = write_picture(tmp_path / "a.png", "cat"), DescribeOptions(max_tokens=12)
+    record = perceived(Storage(str(tmp_path)), path)
+    run(record, path, options)
+    captions = write_captions(record, options)
+    assert any("cat" in caption.text.lower() for caption in captions)
+    assert all(caption.model_written for caption in captions)
