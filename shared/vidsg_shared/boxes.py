@@ -1,5 +1,7 @@
 """Geometry of boxes [..., 4] as x1, y1, x2, y2. Everything broadcasts."""
 
+from functools import cache
+
 import numpy as np
 
 TINY = 1e-9
@@ -56,6 +58,7 @@ def gap(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.hypot(apart[..., 0], apart[..., 1])
 
 
+@cache
 def grid_boxes(rows: int, columns: int) -> np.ndarray:
     """The cells [rows * columns, 4] of a grid over the unit square, row by row."""
     y, x = np.divmod(np.arange(rows * columns), columns)

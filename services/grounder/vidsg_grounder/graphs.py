@@ -28,9 +28,7 @@ class GraphWriter:
     def frames(self, scene: Scene, links: Links, unlinked: np.ndarray | None = None) -> Iterator[FrameGraph]:
         """Every frame of the scene, with the objects that `links` join and the rows in `unlinked`."""
         objects = scene.objects
-        rows = np.unique(
-            np.concatenate([links.subjects, links.objects, *([] if unlinked is None else [unlinked])])
-        )
+        rows = np.unique(np.concatenate([links.subjects, links.objects, *([] if unlinked is None else [unlinked])]))
         numbers = np.zeros(len(objects), int)
         numbers[rows] = [
             self._numbers.setdefault(track, len(self._numbers) + 1) for track in objects.ids[rows].tolist()
@@ -53,9 +51,7 @@ class GraphWriter:
             links.scores.astype(float).round(6).tolist(),
             strict=True,
         ):
-            relations[frame].append(
-                {"subject": subject, "predicate": predicate, "object": thing, "score": score}
-            )
+            relations[frame].append({"subject": subject, "predicate": predicate, "object": thing, "score": score})
         for features, own_things, own_relations in zip(scene.frames, things, relations, strict=True):
             yield FrameGraph.model_validate(
                 {"time_s": round(features.time_s, 4), "objects": own_things, "relations": own_relations}

@@ -55,24 +55,16 @@ def negative_labels(
         if cue.change >= 0:
             break
         for predicate in predicates:
-            ends = (
-                options.not_looking_at
-                if names_of(predicate)[0] == "not looking at"
-                else options.not_contacting
-            )
+            ends = options.not_looking_at if names_of(predicate)[0] == "not looking at" else options.not_contacting
             for time_s, actor, thing in {
                 "start": [cue.start],
                 "end": [cue.end],
                 "both": [cue.start, cue.end],
             }[ends]:
-                graph = graphs[cue.video_id].setdefault(
-                    time_s, FrameGraph(time_s=time_s, objects=[], relations=[])
-                )
+                graph = graphs[cue.video_id].setdefault(time_s, FrameGraph(time_s=time_s, objects=[], relations=[]))
                 graph.objects += [found for found in (actor, thing) if found not in graph.objects]
                 score = round(actor.score * thing.score, 6)
-                graph.relations.append(
-                    Relation(subject=actor.id, predicate=predicate, object=thing.id, score=score)
-                )
+                graph.relations.append(Relation(subject=actor.id, predicate=predicate, object=thing.id, score=score))
     return {video_id: [frames[time_s] for time_s in sorted(frames)] for video_id, frames in graphs.items()}
 
 
@@ -104,9 +96,7 @@ def _cues(
                 id=id_of[labels[kind]], label=labels[kind], score=score, box=box.round(4).tolist()
             )
             for row in np.argsort(objects.scores)
-            for kind, score, box in [
-                (objects.classes[row], objects.scores[row], objects.boxes[row].astype(float))
-            ]
+            for kind, score, box in [(objects.classes[row], objects.scores[row], objects.boxes[row].astype(float))]
             if score >= LEAST_THING_SCORE
         }
 
@@ -117,6 +107,4 @@ def _cues(
         in_both = [label for label in labels if all(label in found for _, found in views)]
         for actor in (label for label in in_both if label in subjects):
             for thing in (label for label in in_both if label not in subjects):
-                yield Cue(
-                    video_id, *(Sighting(time_s, found[actor], found[thing]) for time_s, found in views)
-                )
+                yield Cue(video_id, *(Sighting(time_s, found[actor], found[thing]) for time_s, found in views))

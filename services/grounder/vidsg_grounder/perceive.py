@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from vidsg_grounder.regions import RegionFinder
+from vidsg_grounder.perception.regions import RegionFinder
 from vidsg_shared import boxes
 from vidsg_shared.features.frames import Cells, FrameFeatures
 from vidsg_shared.features.record import CHUNK_FRAMES, FeatureRecord, RecordSummary, Timeline
@@ -84,7 +84,7 @@ def _perceive_chunk(
     for batch in itertools.chain([first], others):
         report(len(frames))
         times_s, pictures = [frame.time_s for frame in batch], [frame.pixels for frame in batch]
-        encoded = encoding.submit(encode, pictures)
+        encoded = encoding.submit(encode, times_s, pictures)
         found = finder.find(times_s, pictures)
         colours += [block_colours(pixels, MOTION_GRID) for pixels in pictures]
         for time_s, (regions, person_box), cells in zip(times_s, found, encoded.result(), strict=True):
@@ -97,9 +97,7 @@ def _perceive_chunk(
 def _timeline(frames: list[FrameFeatures], person_boxes: np.ndarray, colours: list[np.ndarray]) -> Timeline:
     def pool(cells: Cells, person_box: np.ndarray) -> np.ndarray:
         around = boxes.from_centres(boxes.centres(person_box), boxes.sizes(person_box) * PERSON_MARGIN)
-        return cells.pool(
-            cells.coverage(np.stack([WHOLE_FRAME, around if person_box.any() else WHOLE_FRAME]))
-        )
+        return cells.pool(cells.coverage(np.stack([WHOLE_FRAME, around if person_box.any() else WHOLE_FRAME])))
 
     pooled = np.concatenate([pool(frame.cells, box) for frame, box in zip(frames, person_boxes, strict=True)])
     embeddings = encoder().finish(pooled)

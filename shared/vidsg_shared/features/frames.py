@@ -1,7 +1,6 @@
 """What is kept of one frame."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -32,23 +31,16 @@ class Cells(Table):
 
     def coverage(self, areas: np.ndarray) -> np.ndarray:
         """How much of each cell lies in each of the boxes [N, 4]: [N, G * G]."""
-        return boxes.covered(_cell_boxes(len(self))[None], areas[:, None])
+        side = round(len(self) ** 0.5)
+        return boxes.covered(boxes.grid_boxes(side, side)[None], areas[:, None])
 
     def pool(self, coverage: np.ndarray) -> np.ndarray:
         """coverage [N, G * G] -> [N, D], to be finished by the encoder."""
         heads = self.logits.shape[1]
-        attention = np.exp(self.logits - self.logits.max(axis=0)).T[:, None] * (
-            coverage + 1e-9
-        )  # [H, N, G * G]
+        attention = np.exp(self.logits - self.logits.max(axis=0)).T[:, None] * (coverage + 1e-9)  # [H, N, G * G]
         attention /= attention.sum(axis=-1, keepdims=True)
         by_head = self.values.reshape(len(self), heads, -1).transpose(1, 0, 2)  # [H, G * G, D / H]
         return (attention @ by_head).transpose(1, 0, 2).reshape(len(coverage), self.values.shape[1])
-
-
-@cache
-def _cell_boxes(count: int) -> np.ndarray:
-    side = round(count**0.5)
-    return boxes.grid_boxes(side, side)
 
 
 @dataclass

@@ -74,9 +74,7 @@ class FeatureRecord:
         key = (self.storage, self.prefix)
         with _timelines_lock:
             if key not in _timelines:
-                _timelines[key] = _unpack_timeline(
-                    load(self.storage.read(f"{self.prefix}/timeline.safetensors"))
-                )
+                _timelines[key] = _unpack_timeline(load(self.storage.read(f"{self.prefix}/timeline.safetensors")))
             _timelines.move_to_end(key)
             if len(_timelines) > TIMELINES_KEPT:
                 _timelines.popitem(last=False)
@@ -94,9 +92,7 @@ class FeatureRecord:
         return [
             frame
             for index in range(start // CHUNK_FRAMES, min(-(-stop // CHUNK_FRAMES), self.chunk_count))
-            for frame in self.chunk(
-                index, slice(max(start - index * CHUNK_FRAMES, 0), stop - index * CHUNK_FRAMES)
-            )
+            for frame in self.chunk(index, slice(max(start - index * CHUNK_FRAMES, 0), stop - index * CHUNK_FRAMES))
         ]
 
     def full_chunks_written(self) -> int:
@@ -113,9 +109,7 @@ class FeatureRecord:
         self.summary = summary
         parts = [
             {name: stored[name] for name in Timeline.__dataclass_fields__}
-            for stored in (
-                load(self.storage.read(self._chunk_key(index))) for index in range(self.chunk_count)
-            )
+            for stored in (load(self.storage.read(self._chunk_key(index))) for index in range(self.chunk_count))
         ]
         timeline = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         self.storage.write(f"{self.prefix}/timeline.safetensors", save(timeline))
@@ -129,9 +123,7 @@ Arrays = dict[str, np.ndarray]
 
 
 def _pack_timeline(timeline: Timeline) -> Arrays:
-    halved = {
-        name: column.astype(np.float16) for name, column in timeline.columns().items() if name != "times_s"
-    }
+    halved = {name: column.astype(np.float16) for name, column in timeline.columns().items() if name != "times_s"}
     return halved | {"times_s": timeline.times_s.astype(np.float64)}
 
 
@@ -169,8 +161,6 @@ def _unpack_frames(stored: Arrays, wanted: slice) -> list[FrameFeatures]:
             logit_shift=stored["region_logit_shift"][rows],
             logit_scale=stored["region_logit_scale"][rows],
         )
-        cells = Cells(
-            stored["cell_values"][index] * stored["cell_values_step"][index], stored["cell_logits"][index]
-        )
+        cells = Cells(stored["cell_values"][index] * stored["cell_values_step"][index], stored["cell_logits"][index])
         frames.append(FrameFeatures(float(stored["times_s"][index]), regions, cells))
     return frames

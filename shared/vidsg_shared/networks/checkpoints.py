@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
-from huggingface_hub import snapshot_download, try_to_load_from_cache
+from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
 from safetensors import safe_open
 
 from vidsg_shared.errors import Unavailable
 
 T = TypeVar("T")
 WEIGHTS = "model.safetensors"
-NEEDED_FILES = ("config.json", "preprocessor_config.json", "tokenizer_config.json", WEIGHTS)
+NEEDED_FILES = ("config.json", WEIGHTS)
 
 
 def load_once(load: Callable[[], T]) -> Callable[[], T]:
@@ -46,10 +46,12 @@ class Checkpoint:
 
 
 def _download(name: str) -> Path:
-    patterns = ["*.json", "*.txt", "*.model", WEIGHTS]
+    # Once the files are here, start without asking the hub.
+    cached = [try_to_load_from_cache(name, file) for file in NEEDED_FILES]
+    if all(isinstance(path, str) for path in cached):
+        return Path(str(cached[0])).parent
     try:
-        # Once the files are here, start without asking the hub.
-        cached = all(isinstance(try_to_load_from_cache(name, file), str) for file in NEEDED_FILES)
-        return Path(snapshot_download(name, allow_patterns=patterns, local_files_only=cached))
+        snapshot_download(name, allow_patterns=["*.json", "*.txt", "*.model"])
+        return Path(hf_hub_download(name, WEIGHTS)).parent  # last, so that with it everything is there
     except Exception as error:
         raise Unavailable(f"The model {name!r} could not be downloaded: {error}") from error

@@ -53,9 +53,7 @@ class Int8Runtime:
         request = self._compiled.create_infer_request()
         shape = [1, token_count + self._extra_tokens, self._width]
         # Each call writes the memory that the next one reads, so two sets take turns and nothing is copied.
-        memories = [
-            [openvino.Tensor(self._memory_type, shape) for _ in range(self._memory_count)] for _ in "ab"
-        ]
+        memories = [[openvino.Tensor(self._memory_type, shape) for _ in range(self._memory_count)] for _ in "ab"]
 
         def run(patches: Tensor, cells: Tensor, slots: Tensor) -> np.ndarray:
             fixed = [openvino.Tensor(tensor.contiguous().numpy()) for tensor in (patches[None], cells, slots)]
@@ -87,9 +85,7 @@ def _quantise_apart(kind: type[Backbone], checkpoint: Checkpoint, path: Path, pr
     progress(stage, 0, QUANTISING_STEPS)
     command = [sys.executable, "-P", "-m", f"{__package__}.quantise", f"{kind.__module__}:{kind.__name__}"]
     command += [str(checkpoint.folder), str(path)]
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"
-    ) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8") as process:
         assert process.stdout is not None
         line = ""
         try:

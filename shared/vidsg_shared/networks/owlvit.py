@@ -18,9 +18,7 @@ class OwlVitBackbone(Backbone):
     exact_layers = ("embed", "box_offsets", "logit_terms")
 
     def build_heads(self, checkpoint: Checkpoint, weights: Weights) -> None:
-        class_token = (
-            weights["embeddings.class_embedding"] + weights["embeddings.position_embedding.weight"][0]
-        )
+        class_token = weights["embeddings.class_embedding"] + weights["embeddings.position_embedding.weight"][0]
         self.class_token = nn.Buffer(class_token[None, None])
         self.first_norm = stored_norm(weights, "pre_layernorm", self.epsilon)
         merge = {f"norm.{name}": tensor for name, tensor in checkpoint.tensors("layer_norm.").items()}

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from vidsg_shared.networks.threads import one_torch_thread
+
 
 class PatchGrid(NamedTuple):
     rows: int
@@ -23,16 +25,14 @@ class PatchGrid(NamedTuple):
         return (torch.arange(self.rows)[:, None] * grid_side + torch.arange(self.columns)).flatten()
 
 
-def cut_patches(pictures: Tensor, grid: PatchGrid, patch_px: int) -> Tensor:
-    """uint8 [B, H, W, 3] -> uint8 [B, rows * columns, patch_px * patch_px * 3], on the pictures' device."""
-    channels = pictures.permute(0, 3, 1, 2)
-    size = (grid.rows * patch_px, grid.columns * patch_px)
-    if pictures.is_cuda:  # Only the CPU resizes bytes.
-        resized = functional.interpolate(channels.float(), size, mode="bicubic", antialias=True)
-        resized = resized.round().clamp(0, 255).to(torch.uint8)
-    else:
-        resized = functional.interpolate(channels, size, mode="bicubic", antialias=True)
-    strips = resized.permute(0, 2, 3, 1).reshape(
-        len(pictures), grid.rows, patch_px, grid.columns, patch_px * 3
-    )
-    return strips.transpose(2, 3).reshape(len(pictures), grid.rows * grid.columns, -1)
+def resize_to_patches(picture: Tensor, grid: PatchGrid, patch_px: int, mode: str = "bicubic") -> Tensor:
+    """uint8 [H, W, 3] -> uint8 [rows * columns, patch_px * patch_px * 3], on the picture's device."""
+    channels, size = picture[None].permute(0, 3, 1, 2), (grid.rows * patch_px, grid.columns * patch_px)
+    with one_torch_thread():
+        if picture.is_cuda:  # Only the CPU resizes bytes.
+            resized = functional.interpolate(channels.float(), size, mode=mode, antialias=True)
+            resized = resized.round().clamp(0, 255).to(torch.uint8)
+        else:
+            resized = functional.interpolate(channels, size, mode=mode, antialias=True)
+        strips = resized[0].permute(1, 2, 0).reshape(grid.rows, patch_px, grid.columns, patch_px * 3)
+        return strips.transpose(1, 2).reshape(grid.rows * grid.columns, -1).contiguous()

@@ -13,7 +13,7 @@ from PIL import Image
 
 from vidsg_shared.networks.checkpoints import Checkpoint
 from vidsg_shared.networks.int8 import SHAPE_FIELDS, openvino
-from vidsg_shared.networks.patches import PatchGrid, cut_patches
+from vidsg_shared.networks.patches import PatchGrid, resize_to_patches
 from vidsg_shared.networks.vit import Backbone
 
 PHOTOGRAPHS = (
@@ -36,7 +36,7 @@ def calibration_inputs(backbone: Backbone) -> Iterator[list[np.ndarray]]:
         detail = photograph.crop((width // 6, height // 8, width * 5 // 6, height // 2)).reduce(2)
         for pixels in (np.array(photograph), np.array(detail) // 2):
             grid = PatchGrid.fitting(pixels, backbone.grid_side)
-            patches = cut_patches(torch.from_numpy(pixels)[None], grid, backbone.patch_px)
+            patches = resize_to_patches(torch.from_numpy(pixels), grid, backbone.patch_px)[None]
             count = patches.shape[1]
             memory = np.zeros((1, count + backbone.extra_tokens, backbone.width), np.float32)
             fixed = [patches.numpy(), grid.cells(backbone.grid_side).numpy(), np.arange(count)]

@@ -13,9 +13,7 @@ from vidsg_shared.progress import Progress
 def describe_runtime() -> dict[str, str]:
     settings, on_gpu = network_settings(), device().type == "cuda"
     return {
-        "device": torch.cuda.get_device_name(device())
-        if on_gpu
-        else f"cpu, {torch.get_num_threads()} threads",
+        "device": torch.cuda.get_device_name(device()) if on_gpu else f"cpu, {torch.get_num_threads()} threads",
         "instructions": " ".join(matrix_instructions()),
         "precision": precision(),
         "reuse": "on" if reuses_tokens() else "off",

@@ -29,9 +29,7 @@ class TextCache:
         folder = network_settings().cache
         folder.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(folder / "texts.sqlite", timeout=60)) as cache:
-            cache.execute(
-                "CREATE TABLE IF NOT EXISTS texts (space, text, embedding, PRIMARY KEY (space, text))"
-            )
+            cache.execute("CREATE TABLE IF NOT EXISTS texts (space, text, embedding, PRIMARY KEY (space, text))")
             lookup = "SELECT embedding FROM texts WHERE space = ? AND text = ?"
             for text in texts:
                 if row := cache.execute(lookup, (self._space, text)).fetchone():

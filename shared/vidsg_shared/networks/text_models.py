@@ -13,9 +13,7 @@ BATCH_SIZE = 64
 
 
 class TextTower:
-    def __init__(
-        self, checkpoint: Checkpoint, class_name: str, projection: torch.Tensor | None = None
-    ) -> None:
+    def __init__(self, checkpoint: Checkpoint, class_name: str, projection: torch.Tensor | None = None) -> None:
         import transformers
 
         transformers.logging.set_verbosity_error()  # It would list the unused vision weights.

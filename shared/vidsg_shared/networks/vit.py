@@ -113,9 +113,7 @@ class Backbone(nn.Module):
     def embed_patches(self, patches: Tensor, cells: Tensor) -> Tensor:
         return self.embed(patches.to(self.positions.dtype)) + self.positions[cells]
 
-    def transform(
-        self, tokens: Tensor, slots: Tensor, memory: Sequence[Tensor]
-    ) -> tuple[Tensor, list[Tensor]]:
+    def transform(self, tokens: Tensor, slots: Tensor, memory: Sequence[Tensor]) -> tuple[Tensor, list[Tensor]]:
         remembered: list[Tensor] = []
         for index, block in enumerate(self.blocks):
             tokens, *keys_and_values = block(tokens, slots, memory[2 * index : 2 * index + 2])

@@ -26,9 +26,7 @@ class Groups:
         """[T, 3 * W] -> [T, W]"""
         padded = queries_keys_values.new_zeros(self.count * self.length, queries_keys_values.shape[1])
         padded = padded.index_copy(0, self.places, queries_keys_values)
-        by_head = padded.view(self.count, self.length, 3, HEADS, -1).permute(
-            2, 0, 3, 1, 4
-        )  # [3, G, H, L, W / H]
+        by_head = padded.view(self.count, self.length, 3, HEADS, -1).permute(2, 0, 3, 1, 4)  # [3, G, H, L, W / H]
         attended = functional.scaled_dot_product_attention(*by_head.unbind(), attn_mask=self.mask)
         return attended.transpose(1, 2).flatten(2).flatten(0, 1).index_select(0, self.places)
 

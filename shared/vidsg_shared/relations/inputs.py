@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit
 
 from vidsg_shared import boxes
 from vidsg_shared.scene.reading import Scene
@@ -29,7 +28,7 @@ class PairInputs(Table):
     prior_logits: np.ndarray  # [P, 1 + slots]: the pair's affinity, then each predicate's chance
 
 
-def pair_inputs(scene: Scene, predicate_chances: np.ndarray) -> PairInputs:
+def pair_inputs(scene: Scene, prior_logits: np.ndarray) -> PairInputs:
     objects, pairs = scene.objects, scene.pairs
     return PairInputs(
         frames=pairs.frames,
@@ -41,7 +40,7 @@ def pair_inputs(scene: Scene, predicate_chances: np.ndarray) -> PairInputs:
         pair_looks=scene.pair_embeddings,
         geometry=np.concatenate([scene.geometry.features(), scene.sureness], axis=1),
         motion=_motion(scene),
-        prior_logits=logit(np.column_stack([pairs.scores, predicate_chances]).clip(1e-7, 0.99)),
+        prior_logits=prior_logits,
     )
 
 

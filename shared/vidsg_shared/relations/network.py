@@ -7,6 +7,7 @@ import torch
 from pydantic import BaseModel
 from torch import Tensor, nn
 
+from vidsg_shared.networks.devices import float_dtype
 from vidsg_shared.relations.attention import Stack
 from vidsg_shared.relations.inputs import MOTION_COUNT, PairInputs
 from vidsg_shared.relations.temporal import Sequences, SlidingWindows
@@ -84,6 +85,13 @@ class RelationNetwork(nn.Module):
 
     def forward(self, inputs: PairInputs) -> Tensor:
         """What to add to `inputs.prior_logits`: [P, 1 + slots]."""
+        with torch.autocast(self.classes.device.type, torch.bfloat16, enabled=float_dtype() == torch.bfloat16):
+            tokens = self._pair_tokens(inputs)
+        tokens = self.final_norm(tokens.float())
+        predicates = self.predicate_head(self.slots) + self.own_weights(self.slot_rows)  # [slots, W]
+        return torch.cat([self.affinity_head(tokens), tokens @ predicates.T], dim=1)
+
+    def _pair_tokens(self, inputs: PairInputs) -> Tensor:
 
         def tensor(array: np.ndarray) -> Tensor:
             return torch.from_numpy(array).to(self.classes)
@@ -93,8 +101,7 @@ class RelationNetwork(nn.Module):
 
         def named(layer: nn.Linear, classes: np.ndarray) -> Tensor:
             present, members = (
-                torch.from_numpy(part).to(self.classes.device)
-                for part in np.unique(classes, return_inverse=True)
+                torch.from_numpy(part).to(self.classes.device) for part in np.unique(classes, return_inverse=True)
             )
             return layer(self.classes[present] * layer.in_features**0.5).index_select(0, members)
 
@@ -102,17 +109,9 @@ class RelationNetwork(nn.Module):
         if self.tracklets is not None:
             things = self.tracklets(things, inputs)
         tokens = things + look(self.actor_look, inputs.actor_looks) + look(self.pair_look, inputs.pair_looks)
-        tokens = (
-            tokens
-            + named(self.actor_class, inputs.actor_classes)
-            + named(self.thing_class, inputs.thing_classes)
-        )
+        tokens = tokens + named(self.actor_class, inputs.actor_classes) + named(self.thing_class, inputs.thing_classes)
         tokens = tokens + self.geometry(tensor(inputs.geometry))
         if self.motion is not None:
             tokens = tokens + self.motion(tensor(inputs.motion))
         tokens = self.spatial(tokens, inputs.frames)
-        if self.temporal is not None:
-            tokens = self.temporal(tokens, inputs)
-        tokens = self.final_norm(tokens)
-        predicates = self.predicate_head(self.slots) + self.own_weights(self.slot_rows)  # [slots, W]
-        return torch.cat([self.affinity_head(tokens), tokens @ predicates.T], dim=1).float()
+        return tokens if self.temporal is None else self.temporal(tokens, inputs)

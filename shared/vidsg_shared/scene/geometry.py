@@ -8,7 +8,7 @@ from scipy.special import expit
 from vidsg_shared import boxes
 
 LAYOUTS = ("hand", "mouth", "reach", "seat", "bed", "feet", "body", "foot", "near", "sight")
-SUPPORTING_LAYOUTS = ("seat", "bed", "feet")
+SUPPORTING = np.isin(LAYOUTS, ("seat", "bed", "feet"))  # the layouts in which the actor rests on the thing
 PLACES = ("in front of", "behind", "beside", "above", "beneath", "inside")
 # Spatial predicates that are read from the thing to the actor ("cup in front of person") ...
 PLACE_OF_THING = {
@@ -63,19 +63,11 @@ class PairGeometry:
         under = touching * centred * _above(self.scale, 0.3, 0.08) * _below(self.scale, 4.5, 0.8)
         fits = {
             "hand": touching * overlapping * portable * at_hand_height,
-            "mouth": touching
-            * overlapping
-            * portable
-            * _below(self.height, 0.33 + 0.2 * self.legs_out_of_frame, 0.08),
+            "mouth": touching * overlapping * portable * _below(self.height, 0.33 + 0.2 * self.legs_out_of_frame, 0.08),
             "reach": np.exp(-self.gap / 0.12) * _below(self.scale, 2.5, 0.5) * (0.6 + 0.4 * sharing),
             "seat": under * _above(self.height, 0.45, 0.07) * (0.1 + 0.9 * sharing),
-            "bed": under
-            * _above(self.actor_covered, 0.4, 0.12)
-            * (0.3 + 0.7 * _above(self.lying, -0.1, 0.2)),
-            "feet": np.exp(-self.gap / 0.1)
-            * centred
-            * _above(self.height, 0.65, 0.1)
-            * _above(self.scale, 0.15, 0.05),
+            "bed": under * _above(self.actor_covered, 0.4, 0.12) * (0.3 + 0.7 * _above(self.lying, -0.1, 0.2)),
+            "feet": np.exp(-self.gap / 0.1) * centred * _above(self.height, 0.65, 0.1) * _above(self.scale, 0.15, 0.05),
             "body": _above(self.thing_covered, 0.6, 0.12) * portable,
             "foot": np.exp(-self.gap / 0.3) * _above(self.height, 0.55, 0.12) * portable,
             "near": np.exp(-self.gap / 0.4) * _below(self.scale, 2.0, 0.4),
@@ -95,8 +87,7 @@ class PairGeometry:
         surrounds = _above(self.actor_covered, 0.75, 0.08)
         chances = {
             "in front of": level * (0.85 - 0.25 * aside) * (1 - 0.4 * surrounds),
-            "behind": level * (0.05 + 0.3 * surrounds)
-            + 0.7 * supports * _above(self.actor_covered, 0.4, 0.1),
+            "behind": level * (0.05 + 0.3 * surrounds) + 0.7 * supports * _above(self.actor_covered, 0.4, 0.1),
             "beside": level * (0.15 + 0.35 * aside),
             "above": 0.8 * overhead * (1 - aside),
             "beneath": np.maximum(supports, 0.6 * underfoot * (1 - aside)),

@@ -16,6 +16,7 @@ from vidsg_shared.networks.devices import device
 from vidsg_shared.networks.settings import network_settings
 from vidsg_shared.relations.inputs import pair_inputs
 from vidsg_shared.relations.network import NetworkShape, RelationNetwork
+from vidsg_shared.scene.judge import Judge
 from vidsg_shared.scene.prior import Counts, embed_predicates
 from vidsg_shared.scene.reading import Scene, SceneReader
 from vidsg_shared.scene.tracks import mean_along_tracks
@@ -37,45 +38,38 @@ class GraphModelDescription(BaseModel):
 
 
 class GraphModel:
-    def __init__(
-        self, vocabulary: Vocabulary, counts: Counts | None = None, shape: NetworkShape | None = None
-    ):
+    def __init__(self, vocabulary: Vocabulary, counts: Counts | None = None, shape: NetworkShape | None = None):
         self.vocabulary, self.reader = vocabulary, SceneReader(vocabulary, counts)
+        self.judge = Judge(self.reader.prior)
         self.network = None if shape is None else self._build_network(shape)
 
     def _build_network(self, shape: NetworkShape) -> RelationNetwork:
         slots = self.reader.prior.slots
         meanings = embed_predicates([slot.predicate for slot in slots])
         embeddings = np.column_stack([meanings, [slot.reversed for slot in slots]]).astype(np.float32)
-        return RelationNetwork(
-            shape, self.reader.namer.class_embeddings, embeddings, [slot.key for slot in slots]
-        )
+        return RelationNetwork(shape, self.reader.namer.class_embeddings, embeddings, [slot.key for slot in slots])
 
     @torch.inference_mode()
     def score(self, scene: Scene) -> np.ndarray:
         """Each triplet's score [P, slots]."""
         if not len(scene.pairs):
             return np.zeros((0, len(self.reader.prior.slots)), np.float32)
-        affinity, chances = scene.pairs.scores[:, None], self.reader.predicate_chances(scene)
+        logits = self.judge.logits(scene)
         if self.network is not None:
-            inputs = pair_inputs(scene, chances)
-            affinity, chances = np.hsplit(
-                expit(inputs.prior_logits + self.network(inputs).cpu().numpy()), [1]
-            )
+            logits += self.network(pair_inputs(scene, logits)).cpu().numpy()
+        affinity, chances = np.hsplit(expit(logits), [1])
         scores, radius = affinity * chances, int(SMOOTHING_RADIUS_S * scene.fps)
-        nearby, _ = mean_along_tracks(
-            scene.pair_tracks, scene.pairs.frames, scores, radius, len(scene.frames)
-        )
+        nearby, _ = mean_along_tracks(scene.pair_tracks, scene.pairs.frames, scores, radius, len(scene.frames))
         return (scores + nearby) / 2
 
-    def save(self, folder: ModelFolder) -> None:
+    def save(self, folder: ModelFolder, counts: Counts) -> None:
         assert self.network is not None
         settings = network_settings()
         description = GraphModelDescription(
             detector=settings.detector,
             encoder=settings.encoder,
             vocabulary=self.vocabulary,
-            counts=self.reader.prior.counts,
+            counts=counts,
             network=self.network.shape,
         )
         folder.write(WEIGHTS_FILE, safetensors.torch.save(self.network.state_dict()))

@@ -9,16 +9,16 @@ from scipy.special import expit
 from vidsg_shared import boxes
 from vidsg_shared.features.frames import Regions
 from vidsg_shared.networks.detector import embed_names
-from vidsg_shared.tables import Table, unit
+from vidsg_shared.tables import Table, group_maximum, unit
 from vidsg_shared.vocabulary.knowledge import knowledge
 
 # The detector's probabilities are low: it is right about half the time at this logit.
 EVEN_ODDS_LOGIT = -2.0
 SHARPNESS = 1.3
 # What a class loses for each logit by which another name, in the vocabulary or not, suits the region better.
-RIVALRY = 0.4
-LEAST_SCORE = 0.004
-NAMES_PER_REGION = 2
+RIVALRY = 0.3
+LEAST_SCORE = 0.002
+NAMES_PER_REGION = 3
 DUPLICATE_IOU = 0.5
 PART_COVERED = 0.85
 PART_PENALTY = 0.4
@@ -45,9 +45,7 @@ class ObjectNamer:
         known = knowledge()
         self.acts = acts
         looks = [known.looks_of(label) for label in labels]
-        names = list(
-            dict.fromkeys([*(name for own in looks for name in own), *known.things, *known.distractors])
-        )
+        names = list(dict.fromkeys([*(name for own in looks for name in own), *known.things, *known.distractors]))
         self._queries = embed_names(names)
         column_of = {name: column for column, name in enumerate(names)}
         self._columns = np.array([column_of[name] for own in looks for name in own])
@@ -88,6 +86,7 @@ class ObjectNamer:
         if len(actors):
             nearness = scores[actors] * np.exp(-NEARNESS * boxes.gap(found[things, None], found[actors]))
             priority = priority * nearness.max(axis=1)
+        priority = priority**2 / group_maximum(classes[things], priority)  # One of each class before more of any.
         chosen = np.concatenate([actors, things[np.argsort(-priority, kind="stable")[:MOST_THINGS]]])
         return Objects(
             frames=np.full(len(chosen), frame),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +11,9 @@ from pydantic import BaseModel
 from vidsg_shared.networks.detector import embed_names
 from vidsg_shared.networks.words import embed_words
 from vidsg_shared.scene.geometry import LAYOUTS, PLACE_OF_ACTOR, PLACE_OF_THING, PLACES
-from vidsg_shared.schemas.vocabulary import Vocabulary, names_of
-from vidsg_shared.vocabulary.knowledge import Group, knowledge
+from vidsg_shared.schemas.vocabulary import SPATIAL_FAMILY, Vocabulary, names_of
+from vidsg_shared.vocabulary.knowledge import Actors, Group, knowledge
 
-SPATIAL_FAMILY = "spatial"
 NEGATION = "not "
 UNLISTED_CHANCE = 0.004
 UNKNOWN_PREDICATE_CHANCE = 0.03
@@ -21,7 +21,8 @@ SYNONYM_SIMILARITY = 0.8
 NEIGHBOURS = 3
 # General knowledge weighs as much as this many captioned videos.
 KNOWLEDGE_WEIGHT = 4.0
-LEARNED_ENGAGEMENT = 0.85
+LEARNED_ENGAGEMENT = 0.7
+ENGAGEMENT_OF_KIND = {"people": 1.0, "animals": 0.7, None: 0.1}
 
 
 class Slot(NamedTuple):
@@ -62,9 +63,7 @@ def is_reversible(predicate: str, family: str) -> bool:
 
 
 def slots_of(vocabulary: Vocabulary) -> list[Slot]:
-    reversible = [
-        predicate for predicate, family in vocabulary.family_of.items() if is_reversible(predicate, family)
-    ]
+    reversible = [predicate for predicate, family in vocabulary.family_of.items() if is_reversible(predicate, family)]
     return [Slot(predicate) for predicate in vocabulary.family_of] + [Slot(name, True) for name in reversible]
 
 
@@ -81,6 +80,7 @@ class Prior:
         self.actions = (self.places < 0) & ~self.negative
         self.column_of = {slot.key: column for column, slot in enumerate(self.slots)}
         self._counted = np.array([slot.key in counts.slot_shares for slot in self.slots])
+        self._chances: dict[tuple[str, Actors | None], np.ndarray] = {}
         self._rows: dict[tuple[int, int], np.ndarray] = {}
 
     @cached_property
@@ -127,21 +127,21 @@ class Prior:
             groups.append([known.group_of[name] for name in names])
         return groups
 
-    def general_row(self, actor: int, thing: int) -> tuple[float, np.ndarray]:
-        """From general knowledge alone: the chance that the two are engaged, and then of each slot [slots]."""
-        kind = knowledge().actors_of(self.labels[actor])
-        groups = self._groups[thing]
-        tables = [getattr(group, kind) if kind else {} for group in groups]
-        chances = np.array(
-            [
-                sum(table.get(name, UNLISTED_CHANCE) for table in tables) / len(tables)
-                if name
-                else min(UNKNOWN_PREDICATE_CHANCE, self.counts.slot_shares.get(slot.key, 1.0))
+    def _group_chances(self, group: Group, kind: Actors | None) -> np.ndarray:
+        if (key := (group.things[0], kind)) not in self._chances:
+            table, shares = getattr(group, kind) if kind else {}, self.counts.slot_shares
+            chances = [
+                table.get(name, UNLISTED_CHANCE) if name else min(UNKNOWN_PREDICATE_CHANCE, shares.get(slot.key, 1))
                 for slot, (name, _) in zip(self.slots, self._known_predicates, strict=True)
             ]
-        )
-        engaged = float(np.mean([group.engaged for group in groups]))
-        return engaged * (1.0 if kind else 0.2), np.maximum(chances, UNLISTED_CHANCE / 4)
+            self._chances[key] = np.maximum(chances, UNLISTED_CHANCE / 4)
+        return self._chances[key]
+
+    def general_row(self, actor: int, thing: int) -> tuple[float, np.ndarray]:
+        """From general knowledge alone: the chance that the two are engaged, and then of each slot [slots]."""
+        kind, groups = knowledge().actors_of(self.labels[actor]), self._groups[thing]
+        engaged = fmean(group.engaged for group in groups) * ENGAGEMENT_OF_KIND[kind]
+        return engaged, np.sum([self._group_chances(group, kind) for group in groups], axis=0) / len(groups)
 
     def _row(self, actor: int, thing: int) -> np.ndarray:
         """[1 + layouts + slots]: engagement, each layout's share of the predicates, and each slot's chance."""
@@ -155,18 +155,14 @@ class Prior:
             weights = chances**2 * self.actions
             shares = np.bincount(self.layouts, weights, len(LAYOUTS))
             shares[LAYOUTS.index("near")] += UNKNOWN_PREDICATE_CHANCE**2
-            self._rows[actor, thing] = np.concatenate(
-                [[engaged], shares / shares.sum(), chances], dtype=np.float32
-            )
+            self._rows[actor, thing] = np.concatenate([[engaged], shares / shares.sum(), chances], dtype=np.float32)
         return self._rows[actor, thing]
 
     def lookup(self, actors: np.ndarray, things: np.ndarray, columns: slice) -> np.ndarray:
         """Part of the row of each pair of classes [P]; `columns` is ENGAGEMENT or CHANCES."""
         distinct, members = np.unique(actors * len(self.labels) + things, return_inverse=True)
         rows = [self._row(*divmod(int(code), len(self.labels))) for code in distinct]
-        return np.reshape(rows, (len(rows), CHANCES.start + len(self.slots))).astype(np.float32)[:, columns][
-            members
-        ]
+        return np.reshape(rows, (len(rows), CHANCES.start + len(self.slots))).astype(np.float32)[:, columns][members]
 
 
 ENGAGEMENT = slice(0, 1 + len(LAYOUTS))

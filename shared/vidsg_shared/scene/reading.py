@@ -9,12 +9,12 @@ import numpy as np
 from vidsg_shared import boxes
 from vidsg_shared.features.frames import FrameFeatures
 from vidsg_shared.features.record import FeatureRecord
-from vidsg_shared.networks.encoder import embed_phrases, encoder
-from vidsg_shared.scene.geometry import LAYOUTS, SUPPORTING_LAYOUTS, PairGeometry
+from vidsg_shared.networks.encoder import encoder
+from vidsg_shared.scene.geometry import SUPPORTING, PairGeometry
 from vidsg_shared.scene.objects import ObjectNamer, Objects
-from vidsg_shared.scene.prior import CHANCES, ENGAGEMENT, Counts, Prior
+from vidsg_shared.scene.prior import ENGAGEMENT, Counts, Prior
 from vidsg_shared.scene.tracks import Tracker, fill_gaps, pool_scores
-from vidsg_shared.schemas.vocabulary import Vocabulary, names_of
+from vidsg_shared.schemas.vocabulary import Vocabulary
 from vidsg_shared.tables import Table, best_of_each, group_maximum
 
 PAIRS_PER_FRAME = 20
@@ -22,11 +22,8 @@ RANKED_RELATIONS = 50
 SAME_THING_IOU = 0.7
 FAVOUR = 10.0
 # How much a pair loses when another actor has the better claim to the thing, or the actor to another of its class.
-RIVAL_ACTOR = 0.7
-RIVAL_THING = 0.5
-LEAST_FIT = 0.05
-VISUAL_WEIGHT = 30.0
-MOST_CHANCE = 0.97
+RIVAL_ACTOR = 0.3
+RIVAL_THING = 1.5
 
 
 @dataclass
@@ -51,9 +48,7 @@ class Scene:
 
     @cached_property
     def geometry(self) -> PairGeometry:
-        return PairGeometry(
-            self.objects.boxes[self.pairs.actors], self.objects.boxes[self.pairs.things], self.aspect
-        )
+        return PairGeometry(self.objects.boxes[self.pairs.actors], self.objects.boxes[self.pairs.things], self.aspect)
 
     @cached_property
     def sureness(self) -> np.ndarray:
@@ -78,9 +73,7 @@ class Scene:
         for frame, start, stop in zip(self.frames, self.frame_starts, self.frame_starts[1:], strict=False):
             members = np.concatenate([self.pairs.actors[start:stop], self.pairs.things[start:stop]])
             coverage = frame.cells.coverage(self.objects.boxes[members])
-            coverage /= (
-                coverage.max(axis=1, keepdims=True) + boxes.TINY
-            )  # A small thing counts as a whole cell.
+            coverage /= coverage.max(axis=1, keepdims=True) + boxes.TINY  # A small thing counts as a whole cell.
             pooled.append(frame.cells.pool(np.maximum(*np.split(coverage, 2))))
         return encoder().finish(np.concatenate(pooled))
 
@@ -123,9 +116,7 @@ class SceneReader:
     def _pair_up(self, objects: Objects, aspect: float) -> Pairs:
         """Every actor with every other object of its frame."""
         actors = np.flatnonzero(self.prior.acts[objects.classes])
-        first, last = (
-            np.searchsorted(objects.frames, objects.frames[actors], side) for side in ("left", "right")
-        )
+        first, last = (np.searchsorted(objects.frames, objects.frames[actors], side) for side in ("left", "right"))
         counts = last - first
         things = np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
         actors = np.repeat(actors, counts)
@@ -137,42 +128,13 @@ class SceneReader:
         geometry = PairGeometry(objects.boxes[actors], objects.boxes[things], aspect)
         table = self.prior.lookup(objects.classes[actors], objects.classes[things], ENGAGEMENT)
         fit = (table[:, 1:] * geometry.layout_fits).sum(axis=1)
-        scores = objects.scores[actors] * objects.scores[things] * table[:, 0] * fit + boxes.TINY
+        scores = objects.scores[actors] * objects.scores[things].astype(float) * table[:, 0] * fit + boxes.TINY
         actor_and_class = actors * len(self.prior.labels) + objects.classes[things]
         scores = (
             scores
             * (scores / group_maximum(things, scores)) ** RIVAL_ACTOR
             * (scores / group_maximum(actor_and_class, scores)) ** RIVAL_THING
         )
+        rests = table[:, 1:][:, SUPPORTING].sum(axis=1)  # An actor rests on one thing at a time.
+        scores *= 1 - rests + rests * (scores * rests) / (group_maximum(actors, scores * rests) + 1e-30)
         return Pairs(objects.frames[actors], actors, things, scores.astype(np.float32))
-
-    @cached_property
-    def _predicate_phrases(self) -> np.ndarray:
-        return embed_phrases(
-            [f"a person {names_of(slot.predicate)[0]} something" for slot in self.prior.slots]
-        )
-
-    def predicate_chances(self, scene: Scene, *, look: bool = True) -> np.ndarray:
-        """[P, slots], given that the pair is right: the prior, weighed by geometry and, with `look`, by the encoder."""
-        prior, classes = self.prior, scene.objects.classes
-        chances = prior.lookup(classes[scene.pairs.actors], classes[scene.pairs.things], CHANCES)
-        actions = prior.actions
-        weights = chances**2 * actions + boxes.TINY
-        weights /= weights.sum(axis=1, keepdims=True)
-        fits = scene.geometry.layout_fits[:, prior.layouts] + LEAST_FIT
-        ratios = np.minimum(fits / (weights * fits).sum(axis=1, keepdims=True), 1.5)
-        if look:
-            similarity = scene.pair_embeddings @ self._predicate_phrases.T
-            ratios *= np.exp(VISUAL_WEIGHT * (similarity - (weights * similarity).sum(axis=1, keepdims=True)))
-        chances = chances * ratios / (1 - chances + chances * ratios)
-
-        supporting = actions & np.isin(
-            prior.layouts, [LAYOUTS.index(layout) for layout in SUPPORTING_LAYOUTS]
-        )
-        places = scene.geometry.places(chances[:, supporting].max(axis=1, initial=0))
-        spatial = prior.places >= 0
-        chances[:, spatial] = places[:, prior.places[spatial]]
-        for column in np.flatnonzero(prior.negative):
-            opposites = actions & (prior.families == prior.families[column])
-            chances[:, column] = 0.6 * (1 - chances[:, opposites].max(axis=1, initial=0))
-        return chances.clip(1e-4, MOST_CHANCE)

@@ -13,8 +13,8 @@ LEAST_LIKENESS = 0.12
 STRONG_SCORE = 0.3
 # How long a track waits for its object to show again.
 STRONG_PATIENCE_S = 8.0
-WEAK_PATIENCE_S = 2.0
-MOST_FILLED_S = 1.6
+WEAK_PATIENCE_S = 2.5
+MOST_FILLED_S = 2.0
 FILLED_SCORE_SHARE = 0.6
 EVIDENCE_RADIUS_S = 2.0
 OWN_SCORE_SHARE = 0.4
@@ -122,8 +122,6 @@ def mean_along_tracks(
 def pool_scores(objects: Objects, fps: float, frame_count: int) -> np.ndarray:
     """Scores [N] that favour what is seen steadily over what flickers."""
     radius = round(EVIDENCE_RADIUS_S * fps)
-    mean, present = mean_along_tracks(
-        objects.ids, objects.frames, objects.scores[:, None], radius, frame_count
-    )
+    mean, present = mean_along_tracks(objects.ids, objects.frames, objects.scores[:, None], radius, frame_count)
     pooled = OWN_SCORE_SHARE * objects.scores + (1 - OWN_SCORE_SHARE) * mean[:, 0] * np.sqrt(present)
     return pooled.astype(np.float32)

@@ -7,7 +7,7 @@ import numpy as np
 from vidsg_shared.scene.prior import Slot, is_reversible, subjects_of
 from vidsg_shared.scene.reading import Scene, SceneReader
 from vidsg_shared.schemas.captions import Triplet
-from vidsg_shared.schemas.vocabulary import UNNAMED_FAMILY, Vocabulary
+from vidsg_shared.schemas.vocabulary import SPATIAL_FAMILY, UNNAMED_FAMILY, Vocabulary
 from vidsg_shared.vocabulary.knowledge import knowledge
 
 PAIRS_PER_FRAME = 64
@@ -37,15 +37,13 @@ class TripletFinder:
     def __init__(self, triplets: Sequence[Triplet], vocabulary: Vocabulary | None) -> None:
         orient = Orientation(vocabulary)
         self.oriented = {triplet: orient(*triplet) for triplet in triplets}
-        actors, slots, things = (
-            list(dict.fromkeys(column)) for column in zip(*self.oriented.values(), strict=True)
-        )
+        actors, slots, things = (list(dict.fromkeys(column)) for column in zip(*self.oriented.values(), strict=True))
         backwards = list(dict.fromkeys(slot.predicate for slot in slots if slot.reversed))
         forwards = [slot.predicate for slot in slots if slot.predicate not in backwards]
         # Not validated: these are a caption's words, which no rule for vocabulary files should refuse.
         own = Vocabulary.model_construct(
             objects=list(dict.fromkeys(actors + things)),
-            predicates={"spatial": backwards, UNNAMED_FAMILY: forwards},
+            predicates={SPATIAL_FAMILY: backwards, UNNAMED_FAMILY: forwards},
             subjects=actors,
         )
         self.reader = SceneReader(own)

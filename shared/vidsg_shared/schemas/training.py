@@ -61,8 +61,6 @@ class GraphTrainingReport(BaseModel):
     labelled_frames: int
     labels_per_predicate: dict[str, int]
     unmapped_words: dict[str, int] = Field(description="Caption words that the vocabulary lacks.")
-    unfound_objects: dict[str, int] = Field(
-        description="Objects that captions name but no box was found for."
-    )
+    unfound_objects: dict[str, int] = Field(description="Objects that captions name but no box was found for.")
     epochs: list[EpochFigures]
     best_epoch: int = Field(description="The epoch whose weights were kept; 0 is the prior alone.")

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 from vidsg_shared.schemas.base import Options
 
 UNNAMED_FAMILY = "all"
+SPATIAL_FAMILY = "spatial"  # Its predicates are read from the thing to whoever acts: "cup in front of person".
 
 
 def names_of(label: str) -> list[str]:

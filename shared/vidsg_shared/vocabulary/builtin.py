@@ -24,7 +24,6 @@ def builtin_vocabulary(name: str) -> Vocabulary:
 def _general_vocabulary() -> Vocabulary:
     known = knowledge()
     things, actions = (
-        [label for label in labels if label not in known.not_general]
-        for labels in (known.things, known.layout_of)
+        [label for label in labels if label not in known.not_general] for labels in (known.things, known.layout_of)
     )
     return Vocabulary(objects=things, predicates={"action": actions, "spatial": GENERAL_SPATIAL_PREDICATES})

@@ -35,9 +35,7 @@ def take_census(video: TrainingVideo, orient: Orientation) -> VideoCensus:
     slot_frames: dict[tuple[str, str], Counter[Slot]] = defaultdict(Counter)
     for frame in video.load_frames():
         label_of = {thing.id: thing.label for thing in frame.objects}
-        triplets = [
-            orient(label_of[each.subject], each.predicate, label_of[each.object]) for each in frame.relations
-        ]
+        triplets = [orient(label_of[each.subject], each.predicate, label_of[each.object]) for each in frame.relations]
         if triplets:
             census.labelled_frames += 1
             census.clips.add(video.record.frame_index(frame.time_s) // CLIP_FRAMES)
@@ -47,28 +45,20 @@ def take_census(video: TrainingVideo, orient: Orientation) -> VideoCensus:
         for actor, slot, thing in positive:
             slot_frames[actor, thing][slot] += 1
     census.pairs = {
-        pair: {slot: count / pair_frames[pair] for slot, count in slots.items()}
-        for pair, slots in slot_frames.items()
+        pair: {slot: count / pair_frames[pair] for slot, count in slots.items()} for pair, slots in slot_frames.items()
     }
     named = {
-        name
-        for sentence in video.sentences
-        for subject, _, thing in sentence.triplets
-        for name in (subject, thing)
+        name for sentence in video.sentences for subject, _, thing in sentence.triplets for name in (subject, thing)
     }
     census.unfound = named - {name for pair in census.pairs for name in pair}
     return census
 
 
-def vocabulary_for(
-    censuses: Sequence[VideoCensus], given: Vocabulary | None, base: Vocabulary | None
-) -> Vocabulary:
+def vocabulary_for(censuses: Sequence[VideoCensus], given: Vocabulary | None, base: Vocabulary | None) -> Vocabulary:
     """The given vocabulary, or else the base model's and the labels' own words. Whatever acts in them is a subject."""
     pairs = [(pair, slots) for census in censuses for pair, slots in census.pairs.items()]
     if given is None:
-        objects = _commonest(
-            base.objects if base else [], (name for pair, _ in pairs for name in pair), MOST_OBJECTS
-        )
+        objects = _commonest(base.objects if base else [], (name for pair, _ in pairs for name in pair), MOST_OBJECTS)
         family_of = base.family_of if base else {}
         words = (predicate for census in censuses for predicate in census.labels)
         families = defaultdict(list)
@@ -77,9 +67,7 @@ def vocabulary_for(
         given = Vocabulary(objects=objects, predicates=families)
     elif given.subjects is not None:
         return given
-    acting = (
-        {actor for (actor, _), _ in pairs} | set(subjects_of(given)) | set(subjects_of(base) if base else [])
-    )
+    acting = {actor for (actor, _), _ in pairs} | set(subjects_of(given)) | set(subjects_of(base) if base else [])
     return given.model_copy(update={"subjects": [label for label in given.objects if label in acting]})
 
 
@@ -96,9 +84,7 @@ def true_if_unsaid(chances: np.ndarray, mention_rates: np.ndarray | float) -> np
     return chances * (1 - mention_rates) / (1 - chances * mention_rates)
 
 
-def estimate_prior(
-    censuses: Sequence[VideoCensus], vocabulary: Vocabulary, base: Counts
-) -> tuple[Counts, np.ndarray]:
+def estimate_prior(censuses: Sequence[VideoCensus], vocabulary: Vocabulary, base: Counts) -> tuple[Counts, np.ndarray]:
     """The base's counts with these videos' added, and how often captions mention each slot when it is true."""
     prior = Prior(vocabulary, Counts())
     index_of = {label: index for index, label in enumerate(prior.labels)}
@@ -129,7 +115,5 @@ def estimate_prior(
             slot_key = prior.slots[column].key
             counted.slots[slot_key] = round(counted.slots.get(slot_key, 0) + float(true[column]), 3)
     shares = sum(said.values(), nothing) / max(videos.total(), 1)
-    counts.slot_shares |= {
-        slot.key: round(float(share), 5) for slot, share in zip(prior.slots, shares, strict=True)
-    }
+    counts.slot_shares |= {slot.key: round(float(share), 5) for slot, share in zip(prior.slots, shares, strict=True)}
     return counts, rates

@@ -1,12 +1,13 @@
 """Labelled clips as the network takes them, made from stored features on first use and then kept on disk."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load, save
 
 from vidsg_shared import boxes
 from vidsg_shared.features.record import CHUNK_FRAMES, FeatureRecord
@@ -39,34 +40,31 @@ class Examples(PairInputs):
 class ClipStore:
     """Clips are numbered (video, clip). Memory holds one step's worth, however large the data set."""
 
-    def __init__(self, videos: Sequence[TrainingVideo], model: GraphModel, folder: Path) -> None:
-        self._videos, self._model, self._folder = videos, model, folder
+    def __init__(self, videos: Sequence[TrainingVideo], model: GraphModel, scratch: BinaryIO) -> None:
+        self._videos, self._model, self._scratch = videos, model, scratch
         self._orient = Orientation(model.vocabulary)
         self._class_of = {label: index for index, label in enumerate(model.vocabulary.objects)}
-        self._prepared: set[int] = set()
+        self._places: dict[int, dict[int, tuple[int, int]]] = {}  # offset and size in `scratch`, by video and clip
 
     def pack(self, clips: Sequence[tuple[int, int]]) -> Examples | None:
         """The clips as one table, or nothing if the detector found none of their labelled pairs."""
         parts = []
         for video, clip in clips:
-            if video not in self._prepared:
-                self._prepare(video)
-            if (path := self._path(video, clip)).exists():
-                parts.append(Examples(**load_file(path)))
+            if video not in self._places:
+                self._places[video] = {clip: self._keep(made) for clip, made in self._clips(self._videos[video])}
+            if clip in self._places[video]:
+                offset, size = self._places[video][clip]
+                self._scratch.seek(offset)
+                parts.append(Examples(**load(self._scratch.read(size))))
                 parts[-1].frames = parts[-1].frames + 2 * CLIP_FRAMES * len(parts)
         return Examples.concatenate(parts) if parts else None
 
-    def _path(self, video: int, clip: int) -> Path:
-        return self._folder / f"{video}-{clip}.safetensors"
-
-    def _prepare(self, video: int) -> None:
-        for clip, examples in self._clips(self._videos[video]):
-            halved = {
-                name: np.ascontiguousarray(column, np.float16 if name.endswith("looks") else None)
-                for name, column in examples.columns().items()
-            }
-            save_file(halved, self._path(video, clip))
-        self._prepared.add(video)
+    def _keep(self, examples: Examples) -> tuple[int, int]:
+        halved = {
+            name: np.ascontiguousarray(column, np.float16 if name.endswith("looks") else None)
+            for name, column in examples.columns().items()
+        }
+        return self._scratch.seek(0, os.SEEK_END), self._scratch.write(save(halved))
 
     def _clips(self, video: TrainingVideo) -> Iterator[tuple[int, Examples]]:
         record, reader = video.record, self._model.reader
@@ -77,15 +75,13 @@ class ClipStore:
             graphs[chunk][frame].append(graph)
             named |= {thing.label for thing in graph.objects}
         chunks = sorted(graphs)
-        for chunk, scene in zip(
-            chunks, reader.read(record, map(record.chunk, chunks), favoured=named), strict=True
-        ):
+        for chunk, scene in zip(chunks, reader.read(record, map(record.chunk, chunks), favoured=named), strict=True):
             if not len(scene.pairs):
                 continue
             said = self._match(scene, graphs[chunk])
             frames = scene.pairs.frames
             examples = Examples(
-                **pair_inputs(scene, reader.predicate_chances(scene)).columns(),
+                **pair_inputs(scene, self._model.judge.logits(scene)).columns(),
                 labelled=np.isin(frames, frames[said.any(axis=1)]),
                 complete=np.full(len(frames), video.boxes_are_true),
                 said=said,

@@ -24,9 +24,7 @@ Clips = Sequence[tuple[int, int]]
 
 
 class Fitter:
-    def __init__(
-        self, network: RelationNetwork, store: ClipStore, loss: CaptionLoss, options: GraphTrainingOptions
-    ):
+    def __init__(self, network: RelationNetwork, store: ClipStore, loss: CaptionLoss, options: GraphTrainingOptions):
         self.network, self._store, self._loss, self._options = network.to(device()), store, loss, options
         network.generator = torch.Generator(device())
         self._optimiser = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
@@ -57,9 +55,7 @@ class Fitter:
             rate = None
             if epoch:
                 step = (epoch - 1) * len(starts) + index
-                rate = options.learning_rate * min(
-                    (step + 1) / WARM_UP_STEPS, 1 - step / len(starts) / options.epochs
-                )
+                rate = options.learning_rate * min((step + 1) / WARM_UP_STEPS, 1 - step / len(starts) / options.epochs)
             total += self.step(
                 clips[start : start + options.clips_per_step], rate, relabel=options.relabel and epoch > 1
             )
@@ -95,9 +91,7 @@ class Fitter:
             if validation_loss is None or best_loss is None or validation_loss < best_loss:
                 best_loss, self.best_epoch = validation_loss, epoch
                 self._best_weights = copy.deepcopy(self.network.state_dict())
-            self.history.append(
-                EpochFigures(epoch=epoch, training_loss=training_loss, validation_loss=validation_loss)
-            )
+            self.history.append(EpochFigures(epoch=epoch, training_loss=training_loss, validation_loss=validation_loss))
             self._save(folder, best_loss)
             on_epoch(self.history[-1])
         self.network.load_state_dict(self._best_weights)

@@ -51,6 +51,4 @@ class CaptionLoss:
 
 def _cross_entropy(logits: Tensor, rows: np.ndarray, targets: np.ndarray) -> Tensor:
     chosen = logits.index_select(0, torch.from_numpy(np.flatnonzero(rows)).to(logits.device))
-    return functional.binary_cross_entropy_with_logits(
-        chosen, torch.from_numpy(targets).to(chosen), reduction="sum"
-    )
+    return functional.binary_cross_entropy_with_logits(chosen, torch.from_numpy(targets).to(chosen), reduction="sum")

@@ -3,7 +3,6 @@
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from vidsg_shared.progress import Progress
 from vidsg_shared.relations.network import NetworkShape, RelationNetwork
 from vidsg_shared.scene.model import GraphModel, load_graph_model
 from vidsg_shared.scene.prior import Counts, slots_of
-from vidsg_shared.scene.reading import SceneReader
 from vidsg_shared.scene.triplets import Orientation
 from vidsg_shared.schemas.training import EpochFigures, GraphTrainingOptions, GraphTrainingReport
 from vidsg_shared.schemas.vocabulary import Vocabulary
@@ -43,9 +41,7 @@ def train_graph_model(
     for video in sorted(videos, key=lambda video: video.record.prefix):
         progress("counting labels", len(everything), len(videos))
         everything.append(take_census(video, orient))
-    unmapped = _commonest(
-        word for video in videos for sentence in video.sentences for word in sentence.unmapped
-    )
+    unmapped = _commonest(word for video in videos for sentence in video.sentences for word in sentence.unmapped)
     unfound = _commonest(name for census in everything for name in sorted(census.unfound))
     censuses = [census for census in everything if census.pairs]
     if not censuses:
@@ -53,13 +49,11 @@ def train_graph_model(
 
     vocabulary = vocabulary_for(censuses, vocabulary, earlier_vocabulary)
     training, validation = _split(censuses, options)
-    counts, mention_rates = estimate_prior(
-        [censuses[index] for index in training], vocabulary, earlier_counts
-    )
+    counts, mention_rates = estimate_prior([censuses[index] for index in training], vocabulary, earlier_counts)
     model = _new_model(vocabulary, counts, censuses[0].video, options, earlier.network if earlier else None)
     assert model.network is not None
-    with tempfile.TemporaryDirectory(prefix="vidsg-clips-") as scratch:
-        store = ClipStore([census.video for census in censuses], model, Path(scratch))
+    with tempfile.TemporaryFile() as scratch:  # It has no name, so even a kill leaves nothing behind.
+        store = ClipStore([census.video for census in censuses], model, scratch)
         fitter = Fitter(model.network, store, CaptionLoss(model.reader.prior, mention_rates), options)
         clips = [
             [(index, clip) for index in part for clip in sorted(censuses[index].clips)]
@@ -67,8 +61,7 @@ def train_graph_model(
         ]
         fitter.fit(clips[0], clips[1], folder, progress, on_epoch)
     # The held-out videos have done their job, and are counted too.
-    model.reader = SceneReader(vocabulary, estimate_prior(censuses, vocabulary, earlier_counts)[0])
-    model.save(folder)
+    model.save(folder, estimate_prior(censuses, vocabulary, earlier_counts)[0])
     folder.delete(CHECKPOINT_FILE)
     return GraphTrainingReport(
         training_videos=len(training),
@@ -95,10 +88,7 @@ def _why_no_label(unmapped: dict[str, int], unfound: dict[str, int]) -> str:
         )
         if words
     ]
-    cause = (
-        "; ".join(causes)
-        or "none says that someone does something to a thing, as 'A person holds a cup' does"
-    )
+    cause = "; ".join(causes) or "none says that someone does something to a thing, as 'A person holds a cup' does"
     return f"The captions gave no label to learn from: {cause}."
 
 
@@ -122,9 +112,7 @@ def _new_model(
     """Going on from an earlier network keeps its shape and weights, and adds rows for new predicates."""
     keys = [slot.key for slot in slots_of(vocabulary)]
     if earlier:
-        shape = earlier.shape.model_copy(
-            update={"slot_keys": list(dict.fromkeys(earlier.shape.slot_keys + keys))}
-        )
+        shape = earlier.shape.model_copy(update={"slot_keys": list(dict.fromkeys(earlier.shape.slot_keys + keys))})
     else:
         look_size = sample.record.frames(0, 1)[0].cells.values.shape[1]
         shape = NetworkShape(**options.model_dump(), pair_look_size=look_size, slot_keys=keys)

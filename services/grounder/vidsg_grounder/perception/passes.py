@@ -1,0 +1,56 @@
+"""The detector over one series of pictures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from vidsg_shared import boxes
+from vidsg_shared.features.frames import Regions
+from vidsg_shared.networks.detector import decode_regions, embed_names
+from vidsg_shared.networks.patches import PatchGrid
+from vidsg_shared.networks.runtime import Runtime
+from vidsg_shared.networks.streams import PictureStream
+from vidsg_shared.vocabulary.knowledge import knowledge
+
+# A box comes from one patch, but is out of date once this much of the area under it has changed.
+OUTDATED_SHARE = 0.04
+LEAST_WATCHED_LOGIT = -4.0
+
+
+@dataclass
+class Candidates(Regions):
+    best_logits: np.ndarray  # [R], for any everyday thing: whether the region is anything at all
+
+
+def changed_share(areas: np.ndarray, changed: np.ndarray, grid: PatchGrid) -> np.ndarray:
+    """How much [N] of each box lies on the `changed` patches of a grid."""
+    return boxes.covered(areas[:, None], boxes.grid_boxes(*grid)[changed]).sum(axis=1)
+
+
+class DetectorPass:
+    def __init__(self, runtime: Runtime, grid: PatchGrid, change_levels: float) -> None:
+        self._grid, self._grid_side = grid, runtime.grid_side
+        self._names = embed_names(knowledge().things)
+        self.stream = PictureStream(runtime, grid, change_levels, self._outdated)
+        self._outputs: np.ndarray | None = None
+
+    def run(self, pictures: Sequence[np.ndarray]) -> list[Candidates]:
+        """One candidate for each patch of each picture."""
+        return [self._read(outputs) for outputs in self.stream.run(pictures)]
+
+    def _read(self, outputs: np.ndarray) -> Candidates:
+        if outputs is not self._outputs:
+            regions = decode_regions(outputs, self._grid, self._grid_side)
+            if self._outputs is None:
+                best = regions.logits(self._names).max(axis=1)
+            else:
+                best, fresh = self._latest.best_logits.copy(), (outputs[:, :4] != self._outputs[:, :4]).any(axis=1)
+                best[fresh] = regions[fresh].logits(self._names).max(axis=1)
+            self._outputs, self._latest = outputs, Candidates(**regions.columns(), best_logits=best)
+        return self._latest
+
+    def _outdated(self, changed: np.ndarray) -> np.ndarray:
+        outdated = self._latest.best_logits > LEAST_WATCHED_LOGIT
+        outdated[outdated] = changed_share(self._latest.boxes[outdated], changed, self._grid) > OUTDATED_SHARE
+        return outdated
