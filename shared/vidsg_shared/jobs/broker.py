@@ -40,7 +40,7 @@ class Broker:
     def new_app(self) -> Celery:
         app = Celery("vidsg", set_as_current=False, fixups=[])
         app.conf.update(
-            broker_url=self._settings.broker_url or "memory://",
+            broker_url=self._settings.broker_url or "memory://localhost/",
             task_ignore_result=True,
             task_publish_retry=False,
             worker_cancel_long_running_tasks_on_connection_loss=True,  # none is acknowledged late

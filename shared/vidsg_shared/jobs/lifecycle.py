@@ -28,7 +28,7 @@ _JOB = update(JobRow).filter_by(id=bindparam("job_id")).execution_options(synchr
 _LOCK = _JOB.values(done=JobRow.done).returning(JobRow).execution_options(populate_existing=True)
 _CLAIM = (
     _JOB.filter_by(queue=bindparam("from_queue"), owner=bindparam("claimer"), lease=None)
-    .values(state="running", attempts=JobRow.attempts + 1)
+    .values(state="running", stage="starting", done=0, total=0, attempts=JobRow.attempts + 1)
     .values(lease=bindparam("new_lease"), lease_ends_at=Now() + bindparam("lease_s"))
     .returning(JobRow)
 )
