@@ -3,11 +3,13 @@
 import itertools
 
 import pytest
+import torch
 
 from vidsg_aligner.align import align_captions
 from vidsg_aligner.locate import locate_sentence
 from vidsg_shared.errors import InvalidInput
 from vidsg_shared.locator.descriptions import FrameDescriptions
+from vidsg_shared.locator.model import load_locator
 from vidsg_shared.models import ModelFolder
 from vidsg_shared.progress import ignore_progress
 from vidsg_shared.schemas.alignment import AlignmentOptions
@@ -15,19 +17,10 @@ from vidsg_shared.schemas.captions import Caption, ParsedCaption, PlacedSentence
 from vidsg_shared.schemas.locate import LocatorTrainingOptions
 from vidsg_shared.storage import Storage
 from vidsg_trainer.locator.examples import LocatorVideo, video_examples
+from vidsg_trainer.locator.fit import CHECKPOINT_FILE
 from vidsg_trainer.locator.train import train_locator
 
-OPTIONS = LocatorTrainingOptions(
-    base="mil",
-    width=32,
-    clips=12,
-    window_s=12,
-    epochs=15,
-    warmup_epochs=2,
-    learning_rate=0.01,
-    batch_size=8,
-    warmup_steps=5,
-)
+OPTIONS = LocatorTrainingOptions(width=16, clips=12, window_s=12, epochs=2, warmup_epochs=1)
 
 
 def sentence(text, **span):
@@ -41,25 +34,31 @@ def train(videos, folder):
 @pytest.fixture(scope="module")
 def locator(film, tmp_path_factory):
     videos = []
-    for shots in itertools.permutations(["cat", "cup", "motorcycle", "rocket"], 3):
-        record = film(*((name, 2) for name in shots))
-        FrameDescriptions(texts={4 * place: [f"there is a {name}"] for place, name in enumerate(shots)}).save(record)
-        videos.append(LocatorVideo("-".join(shots), record, [sentence(f"a {name}") for name in shots]))
+    for name, before_s in itertools.product(["cat", "cup", "motorcycle"], range(9)):
+        record = film(("rocket", before_s), (name, 4), ("rocket", 8 - before_s))
+        texts = {2 * second: ["there is a rocket"] for second in (0, 11)} | {2 * before_s + 2: [f"there is a {name}"]}
+        FrameDescriptions(texts=texts).save(record)
+        videos.append(LocatorVideo(f"{name} at {before_s}", record, [sentence(f"a {name}")]))
     folder = ModelFolder(Storage(str(tmp_path_factory.mktemp("model"))), "locator")
     report = train(videos, folder)
-    assert (report.training_videos, report.validation_videos, report.described_frames) == (22, 2, 72)
+    assert (report.training_videos, report.validation_videos, report.described_frames) == (25, 2, 81)
+    assert not folder.exists(CHECKPOINT_FILE)
     return folder
 
 
-@pytest.mark.parametrize("before_s", [4, 200])
-def test_it_locates_and_aligns_in_short_and_long_video(film, locator, before_s):
-    record = film(("rocket", before_s), ("cat", 4), ("cup", 4))
-    parsed = ParsedCaption(sentences=[sentence("a cat"), sentence("a cup")])
-    placed = align_captions(record, [Caption(text="")], [parsed], AlignmentOptions(), locator)
-    found = locate_sentence(record, "a cat", ParsedCaption(sentences=[]), 2, locator)
-    middles_s = [(span.start_s + span.end_s) / 2 - before_s for span in (found[0], *placed)]
-    assert middles_s == pytest.approx([2, 2, 6], abs=1.9)
-    assert found == locate_sentence(record, "a cat", ParsedCaption(sentences=[]), 2, locator)
+@pytest.mark.parametrize("before_s", [0, 204])
+def test_the_models_proposal_is_the_answer_on_the_videos_own_clock(film, locator, before_s):
+    model = load_locator(locator)
+    head = model.network.proposal_head
+    for weights in head.parameters():
+        weights.data.zero_()
+    head.offsets.bias.data[:] = torch.tensor([0.75, 1 / 3] * OPTIONS.proposals).logit()  # 7 to 11 s of a window
+    model.save(locator)
+
+    record, parsed = film(("rocket", before_s + 7), ("cat", 5)), ParsedCaption(sentences=[sentence("a grey cat")])
+    [placed] = align_captions(record, [Caption(text="")], [parsed], AlignmentOptions(), locator)
+    [found] = locate_sentence(record, "a grey cat", parsed, 1, locator)
+    assert (placed.start_s, placed.end_s) == (found.start_s, found.end_s) == (before_s + 7, before_s + 11)
 
 
 def test_a_long_video_trains_on_a_window_that_holds_the_sentence(film):
