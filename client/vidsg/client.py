@@ -1,8 +1,8 @@
 """The blocking client: AsyncClient on an event loop of its own, so that it works in notebooks and threads."""
 
 import asyncio
+import atexit
 import threading
-import weakref
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
@@ -41,6 +41,8 @@ class _LoopThread:
             raise
 
     def close(self, client: AsyncClient) -> None:
+        if self._loop.is_closed():
+            return
         self.run(self._loop.shutdown_asyncgens)
         self.run(client.close)
         self._loop.call_soon_threadsafe(self._loop.stop)
@@ -84,7 +86,7 @@ class Client:
     ) -> None:
         self._client = AsyncClient(url, api_key=api_key, on_progress=on_progress, retry_s=retry_s)
         self._thread = _LoopThread()
-        self._close = weakref.finalize(self, self._thread.close, self._client)
+        atexit.register(self.close)
 
     def __enter__(self) -> Self:
         return self
@@ -93,7 +95,8 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        self._close()
+        atexit.unregister(self.close)
+        self._thread.close(self._client)
 
     predict = _blocking(AsyncClient.predict)
     predict_frames = _blocking(AsyncClient.predict_frames)

@@ -1,7 +1,9 @@
 import asyncio
 import io
+import signal
 import subprocess
 import sys
+import threading
 import tomllib
 
 import httpx2
@@ -74,6 +76,21 @@ def test_cancelling_a_task_cancels_its_job(server, client, folder):
             return job
 
     assert client.job(asyncio.run(start_and_cancel()).id).state == "cancelled"
+
+
+def test_ctrl_c_cancels_the_job_and_leaves_the_client_usable(server, folder):
+    seen = []
+
+    def interrupt(job):
+        seen.append(job)
+        if len(seen) == 1:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    with Client(server, on_progress=interrupt) as client:
+        with pytest.raises(KeyboardInterrupt):
+            client.predict("cat.jpg", metadata={"work_until": "/absent"})
+        assert client.job(seen[0].id).state == "cancelled"
+        assert client.predict("cat.jpg").frames
 
 
 def test_a_request_whose_answer_is_lost_is_sent_again_and_makes_one_job(client, folder, monkeypatch):
