@@ -63,6 +63,7 @@ def test_results_keep_the_order_of_the_inputs_when_a_later_job_ends_first(vidsg,
         ("predict cat.jpg -o cat.jpg --format png", "cat.jpg is an input"),
         ("predict cat.jpg cup.jpg -o both.png", "name a folder"),
         ("predict cat.jpg -o cup.jpg/result.json", "cup.jpg/result.json cannot be written"),
+        ("add cat.jpg cup.jpg --dataset a/b", "'a/b' is not a name"),
         ("predict", "at least one file"),
         ("train cat.jpg --name m --set alignment.metod=adv", "alignment.metod"),
         ("train cat.jpg --name m --set alignment", "NAME=VALUE"),
@@ -162,6 +163,14 @@ def test_captions_are_read_and_parsed(vidsg, folder):
     first, second = vidsg("parse", caption["text"], "A dog chases a ball.").lines
     assert first["sentences"][0]["triplets"] == [["person", "opening", "door"]]
     assert second["sentences"][0]["triplets"] == [["dog", "chasing", "ball"]]
+
+
+def test_a_bad_line_of_queries_fails_alone(vidsg, folder):
+    (folder / "q.jsonl").write_text(
+        '{"video": "cat.jpg"}\n{"video": \n{"Video": "empty.mp4", "Sentence": "it rains"}\n'
+    )
+    details = [line["error"]["detail"] for line in vidsg("locate", "--from", "q.jsonl").lines]
+    assert [detail.split(":")[0] for detail in details] == ["q.jsonl, line 1", "q.jsonl, line 2", "empty.mp4 is empty."]
 
 
 def test_predictions_are_scored(vidsg, folder):

@@ -4,6 +4,7 @@ from typer import Argument, Option
 
 from vidsg.async_client import AsyncClient
 from vidsg.cli.display import print_note
+from vidsg.cli.flags import check_name
 from vidsg.cli.session import run_async, session
 from vidsg.inputs import LocalVideo, list_videos
 from vidsg.many import for_each_video
@@ -16,7 +17,9 @@ _ARCHIVE_ENDINGS = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 @run_async
 async def add(
     files: Annotated[list[str], Argument(help="Videos, manifests, folders, or zip and tar archives.")],
-    dataset: Annotated[str, Option(metavar="NAME", help="The data set, which is made if it is new.")],
+    dataset: Annotated[
+        str, Option(metavar="NAME", callback=check_name, help="The data set, which is made if it is new.")
+    ],
     caption: Annotated[list[str] | None, Option(metavar="TEXT", help="Describes each video. May be repeated.")] = None,
     captions: Annotated[str | None, Option(metavar="FILE", help="Subtitles, or a caption a line.")] = None,
 ) -> None:

@@ -5,17 +5,18 @@ from contextlib import aclosing
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 from typer import Argument, BadParameter, Option
 
 from vidsg.cli.display import print_note
 from vidsg.cli.flags import FpsFlag, InFlightFlag, ModelFlag, OutputFlag, protect_inputs
 from vidsg.cli.session import run_async, session
 from vidsg.cli.views import search_view, spans_view
-from vidsg.inputs import ListedVideo, open_file
+from vidsg.inputs import ListedVideo, failure_of, open_file
 from vidsg.many import DEFAULT_IN_FLIGHT, fail_alone, in_order
 from vidsg_shared.errors import InvalidInput
-from vidsg_shared.files.records import read_records
+from vidsg_shared.files.rows import json_rows
+from vidsg_shared.files.text import decode_text, describe_error, fold_key
 from vidsg_shared.schemas.api.jobs import FailedVideo
 from vidsg_shared.schemas.api.videos import Video
 from vidsg_shared.schemas.locate import DEFAULT_SPAN_COUNT, MAX_SPAN_COUNT, LocateResult
@@ -29,6 +30,23 @@ class Query(BaseModel):
 
 class FailedQuery(FailedVideo):
     sentence: str
+
+
+def read_queries(path: Path) -> list[Query | FailedQuery]:
+    with open_file(path) as file:
+        text = decode_text(file.read(), str(path))
+    queries: list[Query | FailedQuery] = []
+    for row in json_rows(text, str(path)):
+        fields = {fold_key(key): value for key, value in row.fields}
+        try:
+            queries.append(Query.model_validate(fields))
+        except ValidationError as error:
+            reason = InvalidInput(f"{path}, {row.place}: {row.fault or describe_error(error)}.")
+            video, sentence = (str(fields.get(key) or "") for key in ("video", "sentence"))
+            queries.append(FailedQuery(**dict(failure_of(video, reason)), sentence=sentence))
+    if not queries:
+        raise InvalidInput(f"{path} holds no queries.")
+    return queries
 
 
 @run_async
@@ -46,20 +64,19 @@ async def locate(
 ) -> None:
     """Find when a sentence happens in a video."""
     if queries_file and not file:
-        with open_file(queries_file) as opened:
-            root, queries = queries_file.parent, list(read_records(opened, str(queries_file), Query))
-        if not queries:
-            raise InvalidInput(f"{queries_file} holds no queries.")
+        root, queries = queries_file.parent, read_queries(queries_file)
     elif file and sentences and not queries_file:
         root, queries = Path(), [Query(video=file, sentence=sentence) for sentence in sentences]
     else:
         raise BadParameter("give a video and at least one sentence, or --from alone.")
-    protect_inputs(output, [queries_file, *(root / query.video for query in queries)])
+    protect_inputs(output, [queries_file, *(root / query.video for query in queries if isinstance(query, Query))])
 
     async with session(output) as (client, report):
         uploads: dict[str, asyncio.Future[Video | FailedVideo]] = {}
 
-        async def run(query: Query) -> LocateResult | FailedQuery:
+        async def run(query: Query | FailedQuery) -> LocateResult | FailedQuery:
+            if isinstance(query, FailedQuery):
+                return query
             if query.video not in uploads:
                 listed = ListedVideo(root / query.video, ManifestEntry.model_construct(video=query.video))
                 uploads[query.video] = asyncio.ensure_future(fail_alone(lambda v: client.add(v, dataset=None), listed))
@@ -67,9 +84,9 @@ async def locate(
                 lambda video: client.locate(video, query.sentence, model=model, spans=spans, fps=fps),
                 await uploads[query.video],
             )
-            return (
-                FailedQuery(**dict(outcome), sentence=query.sentence) if isinstance(outcome, FailedVideo) else outcome
-            )
+            if isinstance(outcome, FailedVideo):
+                return FailedQuery(**dict(outcome), sentence=query.sentence)
+            return outcome
 
         async with aclosing(in_order(run, queries, in_flight)) as outcomes:
             async for outcome in report.bars.count(outcomes, "sentences", len(queries)):

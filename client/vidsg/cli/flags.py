@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+from pydantic import TypeAdapter, ValidationError
 from typer import BadParameter, Option
 
 from vidsg.inputs import FilePath
 from vidsg.outputs import Format
+from vidsg_shared.schemas.api.common import Name
 
 ResultFormat = Literal["table", Format]
 
@@ -45,6 +47,14 @@ SetFlag = Annotated[
 ]
 DetachFlag = Annotated[bool, Option("--detach", help="Leave the job running on the server, and print it.")]
 InFlightFlag = Annotated[int, Option("--in-flight", ge=1, le=64, help="Jobs sent ahead; raise it for a cluster.")]
+
+
+def check_name(name: str | None) -> str | None:
+    try:
+        return name if name is None else TypeAdapter(Name).validate_python(name)
+    except ValidationError as error:
+        rule = "up to 100 letters, digits, spaces and _.+@-, the first a letter or a digit"
+        raise BadParameter(f"{name!r} is not a name, which is {rule}.") from error
 
 
 def protect_inputs(output: Path | None, inputs: Iterable[FilePath | None]) -> None:

@@ -18,6 +18,7 @@ from vidsg.cli.flags import (
     FpsFlag,
     SetFlag,
     VocabularyFlag,
+    check_name,
     nest_settings,
 )
 from vidsg.cli.session import Report, run_async, session
@@ -43,7 +44,7 @@ DescribeFlag = Annotated[bool, Option("--describe", help="Have a model write cap
 async def train(
     manifests: Manifests = None,
     *,
-    name: Annotated[str, Option("--name", metavar="NAME", help="What to call the model.")],
+    name: Annotated[str, Option("--name", metavar="NAME", callback=check_name, help="What to call the model.")],
     datasets: DatasetsFlag = None,
     vocabulary: VocabularyFlag = None,
     task: Annotated[Task, Option(help="Predict scene graphs, or locate sentences.")] = "graph",

@@ -5,7 +5,7 @@ from typer import Argument, BadParameter, Option
 
 from vidsg.async_client import PredictOptions
 from vidsg.cli.delivery import Delivery
-from vidsg.cli.flags import ExportFlag, FormatFlag, FpsFlag, InFlightFlag, ModelFlag, VocabularyFlag
+from vidsg.cli.flags import ExportFlag, FormatFlag, FpsFlag, InFlightFlag, ModelFlag, VocabularyFlag, check_name
 from vidsg.cli.session import run_async, session
 from vidsg.cli.views import graph_view
 from vidsg.inputs import LocalVideo, list_videos, load_vocabulary
@@ -19,7 +19,11 @@ async def predict(
     files: Annotated[list[str] | None, Argument(help="Videos, pictures, manifests or folders.")] = None,
     dataset: Annotated[
         str | None,
-        Option(metavar="NAME", help="Keep the results in this data set. With no files, predict on all of it."),
+        Option(
+            metavar="NAME",
+            callback=check_name,
+            help="Keep the results in this data set. With no files, predict on all of it.",
+        ),
     ] = None,
     model: ModelFlag = None,
     vocabulary: VocabularyFlag = None,
