@@ -5,6 +5,7 @@ import pytest
 from benchmarks.charades_moments import perceived
 from benchmarks.long_search import splice
 from tests.samples import compose, write_video
+from tests.segmenter.conftest import _no_real_llm  # noqa: F401
 from vidsg_shared.storage import Storage
 
 SHOTS = ["rocket", "cat", "cup", "motorcycle"]

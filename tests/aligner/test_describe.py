@@ -1,8 +1,12 @@
+from urllib.request import urlopen
+
 import numpy as np
 import pytest
+from PIL import Image
 
 from benchmarks.charades_moments import perceived
-from tests.samples import write_picture
+from tests.samples import compose, write_picture
+from tests.segmenter.test_llm import server  # noqa: F401
 from tests.servers import free_port
 from vidsg_aligner import describe
 from vidsg_aligner.describe import describe_video, key_frames, pending_descriptions, write_captions
@@ -53,6 +57,17 @@ def test_a_failure_keeps_what_was_written(film, slides, monkeypatch):
     captions = write_captions(record, options)
     assert [caption.text for caption in captions] == [f"Reply {run}.{index}." for run in (1, 3) for index in range(3)]
     assert [(caption.start_s, caption.end_s) for caption in captions[::2]] == [(0, 0.5), (0.5, 1), (1, 2)]
+
+
+def test_a_vision_server_gets_the_frame_and_the_limit(film, slides, server, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("VIDSG_LLM_VISION_MODEL", "seeing")
+    server.answer = lambda _: "A rocket stands on its pad."
+    record, options = film(("rocket", 1)), DescribeOptions(max_tokens=9)
+    run(record, slides, options)
+    assert [caption.text for caption in write_captions(record, options)] == ["A rocket stands on its pad."]
+    assert [(request["model"], request["max_tokens"]) for request in server.requests] == [("seeing", 9)] * 2
+    with urlopen(server.requests[0]["messages"][0]["content"][0]["image_url"]["url"]) as picture:
+        assert np.abs(np.asarray(Image.open(picture), float) - compose({"rocket": (0, 0, 1, 1)})).mean() < 10
 
 
 def test_a_server_that_is_down_is_named(film, slides, monkeypatch):

@@ -34,10 +34,11 @@ def likeness(timeline: Timeline, sentence: Sentence, embedding: np.ndarray) -> t
     """How much more each frame looks like the sentence than like the bank's, and how surely, from 0 to 1, it
     shows something else."""
     direction = embedding - sentence_bank().mean(axis=0)
-    similarity, in_view = timeline.embeddings @ direction, np.zeros(1)
+    similarity = timeline.embeddings @ direction
+    in_view = np.zeros_like(similarity)
     if is_about_a_person(sentence):
         similarity = (similarity + 2 * (timeline.person_embeddings @ direction)) / 3
-        in_view = timeline.person_boxes.any(axis=1)
+        in_view = timeline.person_boxes.max(axis=1) > 0
     unlike = np.interp(similarity.max() - similarity, OTHER_SCENE, (0, 1))
     return _standardise(similarity, SIMILARITY_NOISE) + 2 * (in_view - in_view.mean()), unlike
 
