@@ -6,14 +6,17 @@ Stand-ins take the place of the networks. Half of the generated ids and names ar
 """
 
 import argparse
+import json
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from tests.platform import stand_ins
 from tests.platform.calls import Site, ok
 from tests.servers import Deployment, Postgres, Redis
+from vidsg_shared.db.keys import create_key
 from vidsg_shared.jobs.backend import Backend
 from vidsg_shared.settings import Settings
 
@@ -32,19 +35,26 @@ def fuzz(folder, settings, examples, seed, phases):
             triplet = ("person", "holding", "cup")
             sentence = {"text": "A person holds a cup.", "triplets": [triplet], "start_s": 0, "end_s": 1}
             stand_ins.store_labels(backend, video_id, [sentence], [stand_ins.frame(0, triplet)])
-        known = {"video_id": video_id, "job_id": job["id"], "name": "kitchen"}
-        (folder / "schemathesis.toml").write_text(
-            "".join(f'dictionaries.{name}.values = ["{value}"]\n' for name, value in known.items())
-            + "".join(f'parameters."path.{name}" = {{ dictionary = "{name}", probability = 0.5 }}\n' for name in known)
-        )
+            _, key = create_key(backend.database)
+        known = {"path.job_id": job["id"], "path.video_id": video_id, "body.video_id": video_id}
+        known |= dict.fromkeys(["path.name", "body.datasets[*]", "query.dataset"], "kitchen")
+        configuration = ['warnings.fail-on = ["missing_auth"]']
+        for number, (place, value) in enumerate(known.items()):
+            configuration.append(f'dictionaries.d{number}.values = ["{value}"]')
+            configuration.append(f'parameters."{place}" = {{ dictionary = "d{number}", probability = 0.5 }}')
+        (folder / "schemathesis.toml").write_text("\n".join(configuration))
         command = [Path(sys.executable).with_name("schemathesis"), "run", f"{site.http.base_url}/openapi.json"]
         command += [f"--checks={CHECKS}", f"--max-examples={examples}", f"--seed={seed}", f"--phases={phases}"]
         command += ["--suppress-health-check=all", "--generation-database=none", "--request-timeout=90"]
+        command += [f"--header=Authorization: Bearer {key}"]
         # Deleting comes last, so that the other routes still find the stored things.
-        return max(
+        status = max(
             subprocess.run([*command, f"--{side}-method=DELETE"], cwd=folder, check=False).returncode
             for side in ("exclude", "include")
         )
+    answered = Counter(json.loads(line).get("status") for line in deployment.gateway.log.read_text().splitlines())
+    print("Statuses:", dict(answered))
+    return status
 
 
 def main():

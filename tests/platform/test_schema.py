@@ -31,4 +31,4 @@ def test_the_gateway_and_idle_workers_import_no_torch():
 
 
 def test_generated_requests_get_no_server_error_and_no_reply_outside_the_schema(tmp_path):
-    assert fuzz(tmp_path, {}, examples=3, seed=0, phases="fuzzing") == 0
+    assert fuzz(tmp_path, {}, examples=15, seed=0, phases="fuzzing") == 0

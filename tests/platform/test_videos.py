@@ -10,8 +10,8 @@ from sqlalchemy import func, select, update
 from tests import samples
 from tests.platform.calls import ok, picture, problem
 from tests.platform.stand_ins import model_file
+from vidsg_gateway.results import EXPORT_TYPES
 from vidsg_shared.db.tables import ContentRow, EventRow, FrameRow, JobRow, TermRow, VideoRow
-from vidsg_shared.exports.formats import FORMATS
 from vidsg_shared.features.record import features_prefix
 from vidsg_shared.jobs.upkeep import Upkeep
 
@@ -109,9 +109,9 @@ def test_a_name_cannot_make_a_browser_run_a_file(site, name):
 
 def test_every_format_is_served(site):
     video = ok(site.predict(name='a "b".png'))["video"]
-    for name, format in FORMATS.items():
+    for name, media_type in EXPORT_TYPES.items():
         reply = site.http.get(f"/v1/videos/{video['id']}/graph", params={"format": name})
-        assert reply.headers["content-type"].startswith(format.media_type)
+        assert reply.headers["content-type"].startswith(media_type)
         assert reply.headers["content-disposition"].startswith("attachment; filename*=UTF-8''a%20")
     assert "holding" in site.predict(format="csv").text
 

@@ -24,9 +24,14 @@ from vidsg_shared.jobs.steps import Step
 from vidsg_shared.schemas.api.common import Problem
 from vidsg_shared.schemas.api.jobs import FailedVideo, Job, JobProgress
 
-JSON_LINES = "application/x-ndjson"
 BINARY = {"schema": {"type": "string", "format": "binary"}}
-EXPORT_CONTENT = {format.media_type.partition(";")[0]: BINARY for format in FORMATS.values()}
+# In the OpenAPI document, application/json is the graph itself, so an export in JSON needs a type of its own.
+EXPORT_TYPES = {
+    name: f.media_type.replace("application/json", f"application/x-{name}+json") for name, f in FORMATS.items()
+}
+EXPORT_CONTENT = {
+    media_type.partition(";")[0]: {} if "json" in media_type else BINARY for media_type in EXPORT_TYPES.values()
+}
 _BLOCK_BYTES = 256 << 10
 _ITEMS_A_PAGE = 200
 _GRAPH_OF_JOB = (
@@ -71,7 +76,7 @@ def job_result(caller: Caller, job: JobRow, format: str | None = None, *, with_f
         return JSONResponse(job.result)
     if Step.ITEMS not in job.steps:
         raise NotFound(f"The job {job.id} has no result of its own.")
-    return _stream(_item_lines(caller, job, with_frames=with_frames), JSON_LINES)
+    return _stream(_item_lines(caller, job, with_frames=with_frames), EXPORT_TYPES["jsonl"])
 
 
 def _why_no_result(job: JobRow) -> Problem:
@@ -126,7 +131,7 @@ def graph_response(caller: Caller, result: StoredResult, format: str, *, with_fr
         return _stream(result.stream_json(with_frames=with_frames), "application/json")
     output = cast(BinaryIO, tempfile.TemporaryFile())  # noqa: SIM115 (the response closes it)
     result.export(format, caller.storage, output)
-    return file_response(output, FORMATS[format].media_type, save_as=_export_name(result.summary.name, format))
+    return file_response(output, EXPORT_TYPES[format], save_as=_export_name(result.summary.name, format))
 
 
 def _export_name(path: str, format: str) -> str:

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from vidsg_gateway.caller import CallerDep, JobDep, PagingDep
 from vidsg_gateway.forms import FormatName, WithFrames
-from vidsg_gateway.results import BINARY, EXPORT_CONTENT, JSON_LINES, accepted, describe_job, job_result
+from vidsg_gateway.results import EXPORT_CONTENT, accepted, describe_job, job_result
 from vidsg_gateway.submission import PreferHeader, preferred_wait_s, wait_for_job
 from vidsg_shared.db.tables import JobRow
 from vidsg_shared.jobs.lifecycle import IS_TOP_LEVEL, transition
@@ -66,7 +66,7 @@ async def follow_job(job: JobDep, caller: CallerDep) -> AsyncIterator[Job]:
 @router.get(
     "/{job_id}/result",
     response_model=SceneGraph | LocateResult | ParseResult | Model | Evaluation,
-    responses={200: {"content": EXPORT_CONTENT | {JSON_LINES: BINARY}}},
+    responses={200: {"content": EXPORT_CONTENT}},
 )
 def get_job_result(
     job: JobDep, caller: CallerDep, format: FormatName | None = None, with_frames: WithFrames = True

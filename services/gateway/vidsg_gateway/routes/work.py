@@ -6,7 +6,7 @@ from fastapi import APIRouter, File, Response
 
 from vidsg_gateway import plans
 from vidsg_gateway.forms import BatchForm, EvaluationForm, LocateForm, PredictForm
-from vidsg_gateway.results import BINARY, EXPORT_CONTENT, JSON_LINES
+from vidsg_gateway.results import EXPORT_CONTENT
 from vidsg_gateway.submission import SubmissionDep
 from vidsg_shared.schemas.api.jobs import Job
 from vidsg_shared.schemas.api.work import LabelRequest, ParseRequest, ParseResult, TrainingRequest
@@ -21,9 +21,7 @@ _OR_JOB: dict[int | str, dict[str, Any]] = {
 }
 
 
-@router.post(
-    "/predict", response_model=SceneGraph, responses=_OR_JOB | {200: {"content": EXPORT_CONTENT | {JSON_LINES: BINARY}}}
-)
+@router.post("/predict", response_model=SceneGraph, responses=_OR_JOB | {200: {"content": EXPORT_CONTENT}})
 async def predict(form: Annotated[PredictForm, File()], submission: SubmissionDep) -> Response:
     """The scene graph of a video or a picture. For a data set, JSON Lines of graphs and errors."""
     return await submission.answer(form, plans.plan_prediction)
