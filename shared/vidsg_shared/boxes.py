@@ -25,6 +25,10 @@ def from_centres(centre: np.ndarray, size: np.ndarray) -> np.ndarray:
     return np.concatenate([centre - size / 2, centre + size / 2], axis=-1)
 
 
+def scaled(boxes: np.ndarray, factor: float) -> np.ndarray:
+    return from_centres(centres(boxes), sizes(boxes) * factor)
+
+
 def hull(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.concatenate([np.minimum(a[..., :2], b[..., :2]), np.maximum(a[..., 2:], b[..., 2:])], axis=-1)
 

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel
 from safetensors.numpy import load, save
 
-from vidsg_shared.features.frames import Cells, FrameFeatures, Regions
+from vidsg_shared.features.frames import FrameFeatures, Regions
 from vidsg_shared.networks.settings import network_settings
 from vidsg_shared.storage import Storage
 from vidsg_shared.tables import Table
@@ -142,12 +142,12 @@ def _pack_frames(frames: Sequence[FrameFeatures]) -> Arrays:
     regions = Regions.concatenate([frame.regions for frame in frames])
     return {
         "region_starts": np.cumsum([0] + [len(frame.regions) for frame in frames]),
+        "after_cut": np.array([frame.after_cut for frame in frames]),
         "region_boxes": regions.boxes.astype(np.float32),
         "region_logit_shift": regions.logit_shift.astype(np.float32),
         "region_logit_scale": regions.logit_scale.astype(np.float32),
         **_to_bytes("region_embeddings", regions.embeddings),
-        **_to_bytes("cell_values", np.stack([frame.cells.values for frame in frames])),
-        "cell_logits": np.stack([frame.cells.logits for frame in frames]).astype(np.float32),
+        **_to_bytes("region_looks", regions.looks),
     }
 
 
@@ -160,7 +160,7 @@ def _unpack_frames(stored: Arrays, wanted: slice) -> list[FrameFeatures]:
             embeddings=stored["region_embeddings"][rows] * stored["region_embeddings_step"][rows],
             logit_shift=stored["region_logit_shift"][rows],
             logit_scale=stored["region_logit_scale"][rows],
+            looks=stored["region_looks"][rows] * stored["region_looks_step"][rows],
         )
-        cells = Cells(stored["cell_values"][index] * stored["cell_values_step"][index], stored["cell_logits"][index])
-        frames.append(FrameFeatures(float(stored["times_s"][index]), regions, cells))
+        frames.append(FrameFeatures(float(stored["times_s"][index]), regions, bool(stored["after_cut"][index])))
     return frames

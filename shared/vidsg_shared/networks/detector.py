@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from vidsg_shared import boxes
-from vidsg_shared.features.frames import Regions
+from vidsg_shared.features.frames import Detections
 from vidsg_shared.networks.checkpoints import Checkpoint, load_once
 from vidsg_shared.networks.owlvit import OwlVitBackbone
 from vidsg_shared.networks.patches import PatchGrid
@@ -33,12 +33,12 @@ def _box_bias(grid: PatchGrid, grid_side: int) -> np.ndarray:
     return (np.log(anchors + 1e-4) - np.log1p(-anchors + 1e-4)).astype(np.float32)
 
 
-def decode_regions(outputs: np.ndarray, grid: PatchGrid, grid_side: int) -> Regions:
+def decode_detections(outputs: np.ndarray, grid: PatchGrid, grid_side: int) -> Detections:
     """The backbone's outputs [N, O] for a picture that fills `grid`."""
     to_picture = np.array([grid_side / grid.columns, grid_side / grid.rows] * 2, np.float32)
     centre_and_size = expit(outputs[:, :4] + _box_bias(grid, grid_side)) * to_picture
     raw_scale = outputs[:, -1]
-    return Regions(
+    return Detections(
         boxes=boxes.from_centres(centre_and_size[:, :2], centre_and_size[:, 2:]).clip(0, 1),
         embeddings=unit(outputs[:, 4:-2]),
         logit_shift=outputs[:, -2].copy(),

@@ -6,28 +6,30 @@ from typing import Protocol
 import numpy as np
 import torch
 
-from vidsg_shared.features.frames import Cells
+from vidsg_shared.media.decode import Frame
+from vidsg_shared.networks.cells import Cells
 from vidsg_shared.networks.checkpoints import Checkpoint, load_once
 from vidsg_shared.networks.devices import device, float_dtype
 from vidsg_shared.networks.patches import PatchGrid
 from vidsg_shared.networks.runtime import Runtime, shared_runtime
 from vidsg_shared.networks.settings import network_settings
 from vidsg_shared.networks.siglip import SiglipBackbone, SiglipPoolingHead
-from vidsg_shared.networks.streams import Allowance, PictureStream, reuses_tokens
+from vidsg_shared.networks.streams import PictureStream, reuses_tokens
 from vidsg_shared.networks.text_cache import TextCache
 from vidsg_shared.networks.text_models import TextTower
 from vidsg_shared.progress import Progress
 from vidsg_shared.tables import unit
 
 OPEN_CLIP_PREFIX = "open_clip:"
-CELLS_PER_SIDE = 7
 
-# What a frame is about changes more slowly than where things are.
-CHANGE_LEVELS = 36
-PICTURES_PER_S = 0.8
+# What a frame is about changes more slowly than where things are. So a busy scene is encoded less often, to stay
+# within this many whole pictures' work a second, and frames in between repeat the last.
+PICTURES_PER_S = 0.9
+CALL_COST = 0.15  # Reading the weights costs as much as this share of the patches.
+CHANGE_LEVELS = 32
 
-# (times_s, consecutive frames of one video, each uint8 [H, W, 3]) -> each frame's cells
-EncodeFrames = Callable[[Sequence[float], Sequence[np.ndarray]], list[Cells]]
+# (consecutive frames of one video, whether each comes after a cut) -> each frame's cells
+EncodeFrames = Callable[[Sequence[Frame], Sequence[bool]], list[Cells]]
 
 
 class Encoder(Protocol):
@@ -61,31 +63,21 @@ class SiglipEncoder:
 class _SiglipStream:
     def __init__(self, runtime: Runtime, width: int) -> None:
         self._stream = PictureStream(runtime, PatchGrid(runtime.grid_side, runtime.grid_side), CHANGE_LEVELS)
-        self._allowance, self._width = Allowance(PICTURES_PER_S), width
+        self._due_s, self._width = 0.0, width
 
-    def __call__(self, times_s: Sequence[float], pictures: Sequence[np.ndarray]) -> list[Cells]:
+    def __call__(self, frames: Sequence[Frame], cuts: Sequence[bool]) -> list[Cells]:
         if not reuses_tokens():
-            return [_merge_patches(outputs, self._width) for outputs in self._stream.run(pictures)]
+            outputs = self._stream.run([frame.pixels for frame in frames])
+            return [Cells(*np.hsplit(each, [self._width])) for each in outputs]
         encoded = []
-        for time_s, pixels in zip(times_s, pictures, strict=True):
-            if self._allowance.permits(time_s):
-                self._latest = _merge_patches(self._stream.run([pixels])[0], self._width)
-                self._allowance.spend(time_s, self._stream.computed_share)
+        for frame, after_cut in zip(frames, cuts, strict=True):
+            if after_cut or frame.time_s >= self._due_s:
+                self._latest = Cells(*np.hsplit(self._stream.run([frame.pixels])[0], [self._width]))
+                if work := self._stream.computed_share:
+                    start_s = min(max(self._due_s, frame.time_s - 0.5), frame.time_s)
+                    self._due_s = start_s + (work + CALL_COST) / PICTURES_PER_S
             encoded.append(self._latest)
         return encoded
-
-
-def _merge_patches(outputs: np.ndarray, width: int) -> Cells:
-    """Patches [N, D + heads] into cells. Pooling all the cells gives exactly what pooling all the patches does."""
-    side = round(len(outputs) ** 0.5)
-    band = np.arange(side) * CELLS_PER_SIDE // side
-    member = (band[:, None] * CELLS_PER_SIDE + band).ravel() == np.arange(CELLS_PER_SIDE**2)[:, None]  # [G, N]
-    logits = outputs[:, width:]
-    weights = np.exp(logits - logits.max(axis=0)) + 1e-20  # [N, H]
-    weighted = outputs[:, :width].reshape(*weights.shape, -1) * weights[..., None]
-    totals = member.astype(np.float32) @ weights  # [G, H]
-    sums = (member.astype(np.float32) @ weighted.reshape(len(outputs), width)).reshape(*totals.shape, -1)
-    return Cells(values=(sums / totals[..., None]).reshape(-1, width), logits=np.log(totals))
 
 
 @load_once
@@ -111,3 +103,7 @@ def _phrase_cache() -> TextCache:
 def embed_phrases(texts: Sequence[str]) -> np.ndarray:
     """`embed_sentences` for texts that come up again and again: they are kept on disk."""
     return _phrase_cache()(texts)
+
+
+def embed_things(names: Sequence[str]) -> np.ndarray:
+    return embed_phrases([f"a photo of a {name}." for name in names])

@@ -8,7 +8,7 @@ from PIL import Image
 
 from vidsg_shared import boxes
 from vidsg_shared.errors import Unavailable
-from vidsg_shared.features.frames import Cells
+from vidsg_shared.networks.cells import Cells
 from vidsg_shared.networks.devices import device
 from vidsg_shared.networks.encoder import EncodeFrames
 from vidsg_shared.progress import Progress
@@ -38,7 +38,7 @@ class OpenClipEncoder:
         self._tokenize = open_clip.get_tokenizer(architecture)
 
     def open_stream(self, progress: Progress) -> EncodeFrames:
-        return lambda times_s, pictures: [self._encode(Image.fromarray(pixels)) for pixels in pictures]
+        return lambda frames, cuts: [self._encode(Image.fromarray(frame.pixels)) for frame in frames]
 
     @torch.inference_mode()
     def _encode(self, picture: Image.Image) -> Cells:

@@ -1,22 +1,27 @@
 """A backbone run over a video's frames, computing only the patches that changed."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 import torch
 
 from vidsg_shared.networks.devices import device
 from vidsg_shared.networks.patches import PatchGrid, resize_to_patches
-from vidsg_shared.networks.runtime import Runtime
+from vidsg_shared.networks.runtime import Runtime, Session
 from vidsg_shared.networks.settings import network_settings
+from vidsg_shared.tables import unit
 
 # A patch has changed when one colour of one of its 4 x 4 blocks has, so a small moving hand counts.
 BLOCKS_PER_SIDE = 4
 CHANGE_LEVELS = 28  # of 255, in a picture of at least the usual contrast
 USUAL_CONTRAST = 60
-CALL_COST = 0.12  # Reading the weights costs as much as this share of the patches.
 # Past this share it is a cut or a pan, and what seems unchanged is so by chance.
 REFRESH_SHARE = 0.85
+# Unchanged patches are seen in a context that goes out of date, so this many partial passes end in a whole one.
+REFRESH_AFTER = 6
+CUT_SHARE = 0.7
+CUT_CORRELATION = 0.3
 
 # changed patches [N] -> the patches [N] whose outputs describe what changed
 Dependants = Callable[[np.ndarray], np.ndarray]
@@ -32,23 +37,17 @@ def changed_patches(colours: np.ndarray, earlier: np.ndarray, levels: float = CH
     return np.abs(colours - earlier).max(axis=1) > levels * contrast
 
 
+def is_cut(colours: np.ndarray, earlier: np.ndarray) -> bool:
+    """Most of the picture changed, and to something unrelated: a shaken camera or a light switched on is no cut."""
+    if changed_patches(colours, earlier).mean() < CUT_SHARE:
+        return False
+    now, then = (unit((picture - picture.mean()).ravel()) for picture in (colours, earlier))
+    return bool(now @ then < CUT_CORRELATION)
+
+
 def reuses_tokens() -> bool:
     # A GPU is quicker on a batch of whole frames than on scraps of one.
     return network_settings().reuse and device().type == "cpu"
-
-
-class Allowance:
-    """Holds a pass to so many whole pictures a second: a steady scene gets every frame, and a busy one fewer."""
-
-    def __init__(self, pictures_per_s: float) -> None:
-        self._cost_s, self._due_s = 1 / pictures_per_s, 0.0
-
-    def permits(self, time_s: float) -> bool:
-        return time_s >= self._due_s or not reuses_tokens()
-
-    def spend(self, time_s: float, computed_share: float) -> None:
-        if computed_share:
-            self._due_s = max(self._due_s, time_s - self._cost_s / 2) + self._cost_s * (computed_share + CALL_COST)
 
 
 class PictureStream:
@@ -57,19 +56,24 @@ class PictureStream:
     def __init__(self, runtime: Runtime, grid: PatchGrid, levels: float, dependants: Dependants | None = None) -> None:
         self._runtime, self._grid, self._levels, self._dependants = runtime, grid, levels, dependants
         self._cells = grid.cells(runtime.grid_side)
-        self._session = runtime.session(len(self._cells)) if reuses_tokens() else None
         self._colours: np.ndarray | None = None  # of each patch when it was last computed, so drift adds up
         self._outputs = np.empty(0)
+        self._partial_passes = 0
         self.computed_share = 1.0  # of the last picture's patches
 
     def run(self, pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
         """Outputs [N, O] for each picture. One in which nothing changed gets the same array again."""
-        if self._session is not None:
-            return [self._update(pixels) for pixels in pictures]
+        return [self._update(pixels) for pixels in pictures] if reuses_tokens() else self.run_whole(pictures)
+
+    def run_whole(self, pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
         if not pictures:
             return []
         patches = torch.stack([self._patches(pixels) for pixels in pictures])
         return list(self._runtime.run_whole(patches, self._cells))
+
+    @cached_property
+    def _session(self) -> Session:
+        return self._runtime.session(len(self._cells))
 
     def _patches(self, pixels: np.ndarray) -> torch.Tensor:
         picture = torch.from_numpy(pixels)
@@ -78,11 +82,11 @@ class PictureStream:
         return resize_to_patches(picture, self._grid, self._runtime.patch_px)
 
     def _update(self, pixels: np.ndarray) -> np.ndarray:
-        assert self._session is not None
         colours, everything = block_colours(pixels, self._grid), np.ones(len(self._cells), bool)
         stale = everything if self._colours is None else changed_patches(colours, self._colours, self._levels)
-        if stale.mean() > REFRESH_SHARE:
-            stale = everything
+        self._partial_passes += stale.any()
+        if stale.mean() > REFRESH_SHARE or self._partial_passes > REFRESH_AFTER:
+            stale, self._partial_passes = everything, 0
         elif stale.any() and self._dependants:
             stale |= self._dependants(stale)
         self.computed_share = float(stale.mean())

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logit
 
 from vidsg_shared import boxes
-from vidsg_shared.networks.encoder import embed_phrases
+from vidsg_shared.networks.encoder import embed_phrases, embed_things
 from vidsg_shared.scene.geometry import LAYOUTS, SUPPORTING
 from vidsg_shared.scene.prior import CHANCES, Prior
 from vidsg_shared.scene.reading import Scene
@@ -35,7 +35,7 @@ class Judge:
     def _thing_phrases(self) -> np.ndarray:
         """[classes, D], less the average name's."""
         names = [names_of(label)[0] for label in self._prior.labels]
-        phrases = embed_phrases([f"a photo of a {name}." for name in (*names, *AVERAGE_NAMES)])
+        phrases = embed_things([*names, *AVERAGE_NAMES])
         return phrases[: len(names)] - phrases[len(names) :].mean(axis=0)
 
     @cached_property
@@ -45,7 +45,7 @@ class Judge:
     def logits(self, scene: Scene) -> np.ndarray:
         """[P, 1 + slots]: that the pair is right and engaged, then of each slot given that."""
         phrases = self._thing_phrases[scene.objects.classes[scene.pairs.things]]
-        lead = (scene.pair_embeddings * phrases).sum(axis=1)
+        lead = (scene.objects.looks[scene.pairs.things] * phrases).sum(axis=1)
         affinity = _times_odds(scene.pairs.scores, np.exp(THING_WEIGHT * (lead - USUAL_LEAD)))
         return logit(np.column_stack([affinity.clip(1e-7, 0.99), self._chances(scene).clip(1e-4, 0.97)]))
 

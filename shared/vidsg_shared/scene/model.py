@@ -24,7 +24,7 @@ from vidsg_shared.schemas.vocabulary import Vocabulary
 from vidsg_shared.vocabulary.builtin import builtin_vocabulary
 
 FORMAT_VERSION = 1
-SMOOTHING_RADIUS_S = 0.75
+SMOOTHING_RADIUS_S = 1.0
 
 
 class GraphModelDescription(BaseModel):

@@ -9,6 +9,8 @@ from scipy.special import expit
 from vidsg_shared import boxes
 from vidsg_shared.features.frames import Regions
 from vidsg_shared.networks.detector import embed_names
+from vidsg_shared.networks.encoder import embed_things
+from vidsg_shared.schemas.vocabulary import names_of
 from vidsg_shared.tables import Table, group_maximum, unit
 from vidsg_shared.vocabulary.knowledge import knowledge
 
@@ -16,7 +18,10 @@ from vidsg_shared.vocabulary.knowledge import knowledge
 EVEN_ODDS_LOGIT = -2.0
 SHARPNESS = 1.3
 # What a class loses for each logit by which another name, in the vocabulary or not, suits the region better.
-RIVALRY = 0.3
+RIVALRY = 1.2
+ENCODER_WEIGHT = 40.0  # detector logits for each unit of cosine similarity
+RARITY = 1.0
+PERSON_SHORTFALL = 0.02
 LEAST_SCORE = 0.002
 NAMES_PER_REGION = 3
 DUPLICATE_IOU = 0.5
@@ -36,7 +41,8 @@ class Objects(Table):
     classes: np.ndarray  # [N]
     scores: np.ndarray  # [N]
     boxes: np.ndarray  # [N, 4]
-    embeddings: np.ndarray  # [N, C]
+    embeddings: np.ndarray  # [N, C], the detector's
+    looks: np.ndarray  # [N, D], the encoder's
 
 
 class ObjectNamer:
@@ -44,9 +50,16 @@ class ObjectNamer:
         """`acts` [classes] says which can be subjects."""
         known = knowledge()
         self.acts = acts
-        looks = [known.looks_of(label) for label in labels]
+        # "Ball" is looked for as "tennis ball" too, unless that is a class of its own.
+        taken = {name for label in labels for name in names_of(label)}
+        looks = [
+            [name for name in known.looks_of(label) if name in names_of(label) or name not in taken] for label in labels
+        ]
         names = list(dict.fromkeys([*(name for own in looks for name in own), *known.things, *known.distractors]))
         self._queries = embed_names(names)
+        self._phrases = embed_things(names)
+        self._people = np.array([known.actors_of(name) == "people" for name in names])
+        self._rare = np.isin(names, known.rare)
         column_of = {name: column for column, name in enumerate(names)}
         self._columns = np.array([column_of[name] for own in looks for name in own])
         self._starts = np.cumsum([0] + [len(own) for own in looks[:-1]])
@@ -54,9 +67,16 @@ class ObjectNamer:
 
     def class_scores(self, regions: Regions) -> np.ndarray:
         """[R, classes]"""
-        logits = regions.logits(self._queries)
-        own = np.maximum.reduceat(logits[:, self._columns], self._starts, axis=1)
-        own -= RIVALRY * (logits.max(axis=1, keepdims=True) - own)
+        logits = regions.logits(self._queries) - RARITY * self._rare
+        # The detector says whether a region is anything; the encoder, which knows more names, helps to say what.
+        likeness = regions.looks @ self._phrases.T
+        # Looking at a person, the encoder names what they hold or wear, so it gets no say against people.
+        likeness[:, self._people] = likeness.max(axis=1, keepdims=True) - PERSON_SHORTFALL
+        suits = logits + ENCODER_WEIGHT * likeness
+        shortfall = suits.max(axis=1, keepdims=True) - np.maximum.reduceat(
+            suits[:, self._columns], self._starts, axis=1
+        )
+        own = logits.max(axis=1, keepdims=True) - RIVALRY * shortfall
         return expit(SHARPNESS * (own - EVEN_ODDS_LOGIT))
 
     def name(self, regions: Regions, frame: int, favour: np.ndarray | float = 1.0) -> Objects:
@@ -95,4 +115,5 @@ class ObjectNamer:
             scores=scores[chosen],
             boxes=found[chosen],
             embeddings=regions.embeddings[rows[chosen]],
+            looks=regions.looks[rows[chosen]],
         )

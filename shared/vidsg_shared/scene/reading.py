@@ -9,13 +9,12 @@ import numpy as np
 from vidsg_shared import boxes
 from vidsg_shared.features.frames import FrameFeatures
 from vidsg_shared.features.record import FeatureRecord
-from vidsg_shared.networks.encoder import encoder
 from vidsg_shared.scene.geometry import SUPPORTING, PairGeometry
 from vidsg_shared.scene.objects import ObjectNamer, Objects
 from vidsg_shared.scene.prior import ENGAGEMENT, Counts, Prior
 from vidsg_shared.scene.tracks import Tracker, fill_gaps, pool_scores
 from vidsg_shared.schemas.vocabulary import Vocabulary
-from vidsg_shared.tables import Table, best_of_each, group_maximum
+from vidsg_shared.tables import Table, best_of_each, group_maximum, unit
 
 PAIRS_PER_FRAME = 20
 RANKED_RELATIONS = 50
@@ -69,13 +68,7 @@ class Scene:
     @cached_property
     def pair_embeddings(self) -> np.ndarray:
         """[P, D]: the encoder's view of the two boxes together."""
-        pooled = []
-        for frame, start, stop in zip(self.frames, self.frame_starts, self.frame_starts[1:], strict=False):
-            members = np.concatenate([self.pairs.actors[start:stop], self.pairs.things[start:stop]])
-            coverage = frame.cells.coverage(self.objects.boxes[members])
-            coverage /= coverage.max(axis=1, keepdims=True) + boxes.TINY  # A small thing counts as a whole cell.
-            pooled.append(frame.cells.pool(np.maximum(*np.split(coverage, 2))))
-        return encoder().finish(np.concatenate(pooled))
+        return unit(self.objects.looks[self.pairs.actors] + self.objects.looks[self.pairs.things])
 
 
 class SceneReader:
@@ -97,7 +90,7 @@ class SceneReader:
         pairs_per_frame = max(pairs_per_frame, -(-RANKED_RELATIONS // len(self.prior.slots)))
         for frames in record.chunks() if chunks is None else chunks:
             tracked = [
-                tracker.follow(self.namer.name(frame.regions, index, favour), frame.time_s)
+                tracker.follow(self.namer.name(frame.regions, index, favour), frame.time_s, after_cut=frame.after_cut)
                 for index, frame in enumerate(frames)
             ]
             objects = fill_gaps(Objects.concatenate(tracked), record.fps)

@@ -9,14 +9,15 @@ from vidsg_shared import boxes
 from vidsg_shared.scene.objects import Objects
 from vidsg_shared.tables import Table
 
-LEAST_LIKENESS = 0.12
+LEAST_LIKENESS = 0.1
 STRONG_SCORE = 0.3
 # How long a track waits for its object to show again.
 STRONG_PATIENCE_S = 8.0
 WEAK_PATIENCE_S = 2.5
 MOST_FILLED_S = 2.0
+LEAST_FILLED_IOU = 0.3
 FILLED_SCORE_SHARE = 0.6
-EVIDENCE_RADIUS_S = 2.0
+EVIDENCE_RADIUS_S = 3.0
 OWN_SCORE_SHARE = 0.4
 
 
@@ -39,7 +40,7 @@ class Tracker:
         self._tracks: _Tracks | None = None
         self._next_id = 1
 
-    def follow(self, objects: Objects, time_s: float) -> Objects:
+    def follow(self, objects: Objects, time_s: float, *, after_cut: bool = False) -> Objects:
         count = len(objects)
         seen = _Tracks(
             ids=np.zeros(count, int),
@@ -50,7 +51,7 @@ class Tracker:
             embeddings=objects.embeddings,
             seen_s=np.full(count, time_s),
         )
-        tracks = seen[:0] if self._tracks is None else self._tracks
+        tracks = seen[:0] if self._tracks is None or after_cut else self._tracks
         old, new = self._match(tracks, seen, time_s)
         seen.ids[new] = tracks.ids[old]
         seen.scores[new] = 0.7 * tracks.scores[old] + 0.3 * seen.scores[new]
@@ -74,7 +75,7 @@ class Tracker:
         expected, found = tracks.boxes[old] + np.tile(drift, 2), seen.boxes[new]
         size_before, size_now = (np.sqrt(boxes.area(box)) + 1e-3 for box in (expected, found))
         distance = np.linalg.norm(boxes.centres(expected) - boxes.centres(found), axis=1)
-        reach = (size_before + size_now) / 2 + 0.15 * np.minimum(self._step_s + missed_s, 2)
+        reach = (size_before + size_now) / 2 + 0.25 * np.minimum(self._step_s + missed_s, 2)
         size_ratio = np.minimum(size_before, size_now) / np.maximum(size_before, size_now)
         place = (boxes.iou(expected, found) + np.exp(-((distance / reach) ** 2)) * size_ratio) / 2
         likeness = place * (tracks.embeddings @ seen.embeddings.T)[old, new].clip(0)
@@ -92,6 +93,8 @@ def fill_gaps(objects: Objects, fps: float) -> Objects:
     order = np.lexsort((objects.frames, objects.ids))
     steps = np.diff(objects.frames[order])
     gaps = np.flatnonzero((np.diff(objects.ids[order]) == 0) & (steps > 1) & (steps <= MOST_FILLED_S * fps))
+    # Where something went in between is only plain if it did not go far.
+    gaps = gaps[boxes.iou(objects.boxes[order[gaps]], objects.boxes[order[gaps + 1]]) > LEAST_FILLED_IOU]
     missing = steps[gaps] - 1
     each = np.repeat(gaps, missing)
     offsets = np.arange(len(each)) - np.repeat(np.cumsum(missing) - missing, missing) + 1

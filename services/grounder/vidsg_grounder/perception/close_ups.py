@@ -10,15 +10,13 @@ from vidsg_shared import boxes
 from vidsg_shared.networks.detector import embed_names
 from vidsg_shared.networks.patches import PatchGrid
 from vidsg_shared.networks.runtime import Runtime
-from vidsg_shared.networks.streams import Allowance, block_colours, changed_patches
+from vidsg_shared.networks.streams import block_colours, changed_patches, reuses_tokens
 
 ZOOM = 1.7
 GRID_SHARE = 0.75  # of the detector's full side
-PICTURES_PER_S = 0.6
-CHANGE_LEVELS = 12  # The things that it is for are faint.
+INTERVAL_S = 1.5
 LARGEST_PERSON_AREA = 0.5  # Anyone larger is a close-up already.
 LARGEST_THING_AREA = 0.2  # of the crop; the whole frame shows larger things better
-STEADY_SHARE = 0.22  # of its side: the crop holds still until the hands are this far off centre, so patches are reused
 WATCH_GRID = PatchGrid(24, 24)
 MOVED_SHARE = 0.5
 KEPT = 48
@@ -28,11 +26,10 @@ class CloseUps:
     def __init__(self, runtime: Runtime, size_px: np.ndarray) -> None:
         """size_px: the frames' width and height"""
         side = round(GRID_SHARE * runtime.grid_side)
-        self._pass, self._hand = DetectorPass(runtime, PatchGrid(side, side), CHANGE_LEVELS), embed_names(["hand"])
+        self._pass, self._hand = DetectorPass(runtime, PatchGrid(side, side), reuse=False), embed_names(["hand"])
         self._size_px = size_px
         self._side_px = max(1, min(round(size_px.max() * GRID_SHARE / ZOOM), size_px.min()))
-        self._corner_px: np.ndarray | None = None
-        self._allowance = Allowance(PICTURES_PER_S)
+        self._due_s = 0.0
         self._carried: tuple[Candidates, np.ndarray] | None = None  # with the colours of the frame they are from
 
     def find(
@@ -43,34 +40,37 @@ class CloseUps:
         people: Sequence[np.ndarray | None],
     ) -> list[Candidates | None]:
         """Between close-ups, a frame gets those of the last one's regions that have not moved."""
-        corners = [self._plan(*frame) for frame in zip(times_s, wholes, people, strict=True)]
+        colours = [block_colours(pixels, WATCH_GRID) for pixels in pictures]
+        corners = [self._plan(*frame) for frame in zip(times_s, colours, wholes, people, strict=True)]
         crops = [
             pixels[corner[1] : corner[1] + self._side_px, corner[0] : corner[0] + self._side_px]
             for pixels, corner in zip(pictures, corners, strict=True)
             if corner is not None
         ]
         results, found = iter(self._pass.run(crops)), []
-        if crops:
-            self._allowance.spend(times_s[-1], self._pass.stream.computed_share)
-        for pixels, corner in zip(pictures, corners, strict=True):
+        for now, corner in zip(colours, corners, strict=True):
             if corner is not None:
-                self._carried = self._in_frame(next(results), corner), block_colours(pixels, WATCH_GRID)
+                self._carried = self._in_frame(next(results), corner), now
             elif self._carried:
-                regions, colours = self._carried
-                changed = changed_patches(block_colours(pixels, WATCH_GRID), colours)
-                self._carried = regions[changed_share(regions.boxes, changed, WATCH_GRID) < MOVED_SHARE], colours
+                regions, then = self._carried
+                moved = changed_share(regions.boxes, changed_patches(now, then), WATCH_GRID) > MOVED_SHARE
+                self._carried = regions[~moved], then
             found.append(self._carried[0] if self._carried else None)
         return found
 
-    def _plan(self, time_s: float, whole: Candidates, person: np.ndarray | None) -> np.ndarray | None:
-        """The top left corner of the crop, if one is due."""
-        if person is None or not self._allowance.permits(time_s) or boxes.area(person) > LARGEST_PERSON_AREA:
+    def _plan(
+        self, time_s: float, colours: np.ndarray, whole: Candidates, person: np.ndarray | None
+    ) -> np.ndarray | None:
+        """The top left corner of the crop, if one is due and can show something new."""
+        if person is None or boxes.area(person) > LARGEST_PERSON_AREA:
             return None
+        if reuses_tokens() and self._carried:
+            changed = changed_patches(colours, self._carried[1])
+            if time_s < self._due_s or not changed_share(person[None], changed, WATCH_GRID).any():
+                return None
+        self._due_s = time_s + INTERVAL_S - 1e-6
         centre_px = self._hands(whole, person) * self._size_px
-        corner = np.clip(centre_px - self._side_px / 2, 0, self._size_px - self._side_px).round().astype(int)
-        if self._corner_px is None or np.abs(corner - self._corner_px).max() > STEADY_SHARE * self._side_px:
-            self._corner_px = corner
-        return self._corner_px
+        return np.clip(centre_px - self._side_px / 2, 0, self._size_px - self._side_px).round().astype(int)
 
     def _hands(self, whole: Candidates, person: np.ndarray) -> np.ndarray:
         """Their centre; the middle of the body where none is seen."""

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from vidsg_shared import boxes
-from vidsg_shared.features.frames import Regions
-from vidsg_shared.networks.detector import decode_regions, embed_names
+from vidsg_shared.features.frames import Detections
+from vidsg_shared.networks.detector import decode_detections, embed_names
 from vidsg_shared.networks.patches import PatchGrid
 from vidsg_shared.networks.runtime import Runtime
-from vidsg_shared.networks.streams import PictureStream
+from vidsg_shared.networks.streams import CHANGE_LEVELS, PictureStream
 from vidsg_shared.vocabulary.knowledge import knowledge
 
 # A box comes from one patch, but is out of date once this much of the area under it has changed.
@@ -19,7 +19,7 @@ LEAST_WATCHED_LOGIT = -4.0
 
 
 @dataclass
-class Candidates(Regions):
+class Candidates(Detections):
     best_logits: np.ndarray  # [R], for any everyday thing: whether the region is anything at all
 
 
@@ -29,19 +29,20 @@ def changed_share(areas: np.ndarray, changed: np.ndarray, grid: PatchGrid) -> np
 
 
 class DetectorPass:
-    def __init__(self, runtime: Runtime, grid: PatchGrid, change_levels: float) -> None:
+    def __init__(self, runtime: Runtime, grid: PatchGrid, *, reuse: bool) -> None:
         self._grid, self._grid_side = grid, runtime.grid_side
         self._names = embed_names(knowledge().things)
-        self.stream = PictureStream(runtime, grid, change_levels, self._outdated)
+        stream = PictureStream(runtime, grid, CHANGE_LEVELS, self._outdated)
+        self._run = stream.run if reuse else stream.run_whole
         self._outputs: np.ndarray | None = None
 
     def run(self, pictures: Sequence[np.ndarray]) -> list[Candidates]:
         """One candidate for each patch of each picture."""
-        return [self._read(outputs) for outputs in self.stream.run(pictures)]
+        return [self._read(outputs) for outputs in self._run(pictures)]
 
     def _read(self, outputs: np.ndarray) -> Candidates:
         if outputs is not self._outputs:
-            regions = decode_regions(outputs, self._grid, self._grid_side)
+            regions = decode_detections(outputs, self._grid, self._grid_side)
             if self._outputs is None:
                 best = regions.logits(self._names).max(axis=1)
             else:

@@ -8,21 +8,21 @@ import numpy as np
 from vidsg_grounder.perception.close_ups import CloseUps
 from vidsg_grounder.perception.passes import Candidates, DetectorPass
 from vidsg_shared import boxes
-from vidsg_shared.features.frames import Regions
+from vidsg_shared.features.frames import Detections
 from vidsg_shared.networks.detector import embed_names
 from vidsg_shared.networks.patches import PatchGrid
 from vidsg_shared.networks.runtime import Runtime
-from vidsg_shared.networks.streams import CHANGE_LEVELS, reuses_tokens
+from vidsg_shared.networks.streams import reuses_tokens
 from vidsg_shared.vocabulary.knowledge import knowledge
 
-KEPT_REGIONS = 80
+KEPT_REGIONS = 64
 DUPLICATE_IOU = 0.8
 LEAST_PERSON_LOGIT = -2.5
 NEARNESS_LOGITS = 6.0  # what a region loses for lying a whole frame away from the nearest person
 
 
 class FrameRegions(NamedTuple):
-    regions: Regions
+    kept: Candidates
     person_box: np.ndarray | None  # the most prominent person's
 
 
@@ -30,7 +30,7 @@ class RegionFinder:
     """For consecutive frames of one size."""
 
     def __init__(self, runtime: Runtime, first_frame: np.ndarray) -> None:
-        self._whole = DetectorPass(runtime, PatchGrid.fitting(first_frame, runtime.grid_side), CHANGE_LEVELS)
+        self._whole = DetectorPass(runtime, PatchGrid.fitting(first_frame, runtime.grid_side), reuse=True)
         self._close_ups = CloseUps(runtime, np.array(first_frame.shape[1::-1]))
         self._person = embed_names(knowledge().looks_of("person"))
 
@@ -46,7 +46,7 @@ class RegionFinder:
             for whole, close, present, main in zip(wholes, close_ups, people, main_people, strict=True)
         ]
 
-    def _people(self, regions: Regions) -> np.ndarray:
+    def _people(self, regions: Detections) -> np.ndarray:
         """Boxes [P, 4], the most prominent first."""
         logits = regions.logits(self._person).max(axis=1)
         found = np.flatnonzero(logits > LEAST_PERSON_LOGIT)
@@ -54,7 +54,7 @@ class RegionFinder:
         return regions.boxes[found[np.argsort(-prominence)]]
 
 
-def _select(candidates: Candidates, people: np.ndarray) -> Regions:
+def _select(candidates: Candidates, people: np.ndarray) -> Candidates:
     distance = boxes.gap(candidates.boxes[:, None], people).min(axis=1) if len(people) else 0
     order = np.argsort(NEARNESS_LOGITS * distance - candidates.best_logits, kind="stable")[: KEPT_REGIONS * 3 // 2]
     ranked = candidates.boxes[order]

@@ -114,7 +114,7 @@ def _new_model(
     if earlier:
         shape = earlier.shape.model_copy(update={"slot_keys": list(dict.fromkeys(earlier.shape.slot_keys + keys))})
     else:
-        look_size = sample.record.frames(0, 1)[0].cells.values.shape[1]
+        look_size = sample.record.frames(0, 1)[0].regions.looks.shape[1]
         shape = NetworkShape(**options.model_dump(), pair_look_size=look_size, slot_keys=keys)
     model = GraphModel(vocabulary, counts, shape)
     assert model.network is not None
