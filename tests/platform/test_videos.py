@@ -2,7 +2,9 @@ import io
 import json
 import os
 import zipfile
+from fractions import Fraction
 
+import av
 import pytest
 from PIL import Image
 from sqlalchemy import func, select, update
@@ -49,6 +51,21 @@ def test_captions_come_from_a_subtitle_file(site, tmp_path):
     clip = samples.write_walk(tmp_path / "a.mp4", duration_s=1).read_bytes()
     video = ok(site.http.post("/v1/videos", files={"video": ("a.mp4", clip), "captions": ("a.srt", SUBTITLES)}))
     assert video["captions"] == [{"text": "A cat naps on a rug.", "start_s": 0.2, "end_s": 0.9, "model_written": False}]
+
+
+def test_a_subtitle_track_is_used_only_when_there_is_no_other_caption(site, tmp_path):
+    clip = samples.write_walk(tmp_path / "a.mkv", duration_s=1)
+    with av.open(tmp_path / "b.mkv", "w") as both, av.open(clip) as pictures, av.open(io.BytesIO(SUBTITLES)) as cues:
+        streams = {source: both.add_stream_from_template(source.streams[0]) for source in (pictures, cues)}
+        for source, stream in streams.items():
+            stream.time_base = Fraction(1, 1000)
+            for packet in filter(lambda packet: packet.size, source.demux()):
+                packet.stream = stream
+                both.mux(packet)
+    content = (tmp_path / "b.mkv").read_bytes()
+    assert texts(site.add(content, "b.mkv")) == ["A cat naps on a rug."]
+    site.add(content, "c.mkv", caption="Mine.")
+    assert texts(site.add(content, "c.mkv")) == ["Mine."]
 
 
 def test_deleting_removes_all_that_no_other_video_shares(either_site):
@@ -174,3 +191,23 @@ def test_a_model_file_is_checked_and_replaces_only_when_asked(site):
         assert cause in problem(site.http.post("/v1/models", files={"file": content}, data={"name": "n"}), 422)
     site.http.delete("/v1/models/m")
     assert site.stored_files() == []
+
+
+def test_a_second_file_is_refused_and_not_dropped(site):
+    assert "/v1/batches" in problem(site.http.post("/v1/predict", files=[("video", picture())] * 2), 422)
+
+
+def test_text_that_cannot_be_sent_back_is_not_stored(either_site):
+    site = either_site
+    video = site.add(metadata='{"speed": NaN}')
+    half_an_emoji = {"content": b'[{"text": "\\ud83d"}]', "headers": {"Content-Type": "application/json"}}
+    assert "Unicode" in problem(site.http.put(f"/v1/videos/{video['id']}/captions", **half_an_emoji), 422)
+
+    lines = b'{"video": "\\ud83d"}\n{"video": "a.png", "captions": ["\\ud83d"]}\n{"video": "b.png"}'
+    files = [("manifest", ("m.jsonl", lines)), ("video", ("a.png", picture())), ("video", ("b.png", picture()))]
+    assert ["error" in line for line in site.lines(ok(site.http.post("/v1/batches", files=files)))] == [
+        True,
+        True,
+        False,
+    ]
+    assert [listed["metadata"] for listed in site.get("/v1/videos")["items"]] == [{"speed": None}, {}]

@@ -18,6 +18,7 @@ from vidsg_gateway.uploads import store_video
 from vidsg_shared.errors import InvalidInput, TooLarge
 from vidsg_shared.files.kinds import is_caption_file, is_media_file
 from vidsg_shared.files.manifests import is_manifest, read_folder, read_manifest
+from vidsg_shared.jobs.failures import explained
 from vidsg_shared.schemas.manifest import BadEntry, ManifestEntry
 from vidsg_shared.settings import Settings
 
@@ -138,8 +139,12 @@ def _store(caller: Caller, entry: ManifestEntry | BadEntry, open_file: OpenFile 
                 f"{entry.video} is not among the files sent, or several could be it. "
                 "With curl, `;filename=PATH` sends a file under its path."
             )
-        with open_file() as file:
+        with open_file() as file, explained():
             video, _ = store_video(caller, file, entry, dataset, replace_captions=True)
         return Item(video.id, video.path)
     except (InvalidInput, TooLarge) as error:
-        return Item(None, entry.video.replace("\0", ""), error)
+        return Item(None, _storable(entry.video), type(error)(_storable(str(error))))
+
+
+def _storable(text: str) -> str:
+    return text.replace("\0", "").encode(errors="replace").decode()

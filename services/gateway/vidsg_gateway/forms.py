@@ -1,11 +1,12 @@
 """The requests that are sent as multipart forms."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_origin
 
-from fastapi import UploadFile, params
+from fastapi import Request, UploadFile, params
 from pydantic import Field, Json, model_validator
 
 from vidsg_gateway.limits import check_vocabulary, read_text_file
+from vidsg_shared.errors import InvalidInput
 from vidsg_shared.exports.formats import FORMATS
 from vidsg_shared.files.vocabularies import read_vocabulary
 from vidsg_shared.schemas.api.common import Fps, Name
@@ -26,6 +27,20 @@ WithFrames = Annotated[bool, params.Query(alias="frames", description="If not, t
 
 def name_of(upload: UploadFile) -> str:
     return upload.filename or "upload"
+
+
+def refuse_repeats(form: type[Options]) -> params.Depends:
+    """Of a field that is sent twice, FastAPI would silently keep the last."""
+    single = [name for name, field in form.model_fields.items() if get_origin(field.annotation) is not list]
+
+    async def check(request: Request) -> None:
+        sent = await request.form()
+        for name in single:
+            if len(sent.getlist(name)) > 1:
+                advice = " Send many videos to /v1/batches." if name == "video" else ""
+                raise InvalidInput(f"{name}: it may be given only once.{advice}")
+
+    return params.Depends(check)
 
 
 class _VideoDetails(Options):

@@ -10,7 +10,7 @@ from vidsg_shared.settings import Settings
 
 SizeLimit = Literal["max_upload_mb", "max_text_mb", "max_unpacked_mb", "max_model_mb"]
 MB = 1_000_000
-MAX_PATH_CHARACTERS = 600  # what an index in Postgres can hold
+MAX_PATH_BYTES = 1500  # what an index in Postgres can hold
 
 
 def check_size(settings: Settings, limit: SizeLimit, what: str, size_bytes: int) -> None:
@@ -43,5 +43,5 @@ def check_vocabulary(settings: Settings, choice: VocabularyChoice) -> None:
 
 
 def check_path(path: str) -> None:
-    if len(path) > MAX_PATH_CHARACTERS or "\0" in path:
-        raise InvalidInput(f"The path {path[:80]!r} has a NUL, or more than {MAX_PATH_CHARACTERS} characters.")
+    if len(path.encode()) > MAX_PATH_BYTES or "\0" in path:
+        raise InvalidInput(f"The path {path[:80]!r} has a NUL, or more than {MAX_PATH_BYTES} bytes.")

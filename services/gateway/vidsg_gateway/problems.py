@@ -63,5 +63,7 @@ def _describe(fault: dict[str, Any]) -> str:
     if fault["type"] == "json_invalid":
         return f"{'body' if place.isdigit() else place}: it is not valid JSON ({fault['ctx']['error']})"
     if message.startswith("Expected UploadFile"):
-        return f"{place}: it must be a file (with curl, -F {place}=@FILE)"
+        return f"{place}: it must be a file (with curl, -F {fault['loc'][1]}=@FILE)"
+    if isinstance(given, bytes):
+        return f"{place}: it must be sent as `Content-Type: application/json` (with curl, --json)"
     return f"{place} is {given!r:.80}: {message}" if isinstance(given, str | int | float) else f"{place}: {message}"

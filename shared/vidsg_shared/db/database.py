@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
+from pydantic_core import PydanticSerializationError, to_json
 from sqlalchemy import Connection, create_engine, event, inspect, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError
@@ -31,7 +32,7 @@ class Database:
         else:
             address = address.set(drivername="postgresql+psycopg")
             options = {"connect_args": {"connect_timeout": 5}, "pool_pre_ping": True, "max_overflow": 10}
-        self.engine = create_engine(address, pool_size=10, hide_parameters=True, **options)
+        self.engine = create_engine(address, pool_size=10, hide_parameters=True, json_serializer=_to_json, **options)
         if self.is_sqlite:
             event.listen(self.engine, "connect", _configure_sqlite)
         self._sessions = sessionmaker(self.engine, expire_on_commit=False)
@@ -61,6 +62,14 @@ class Database:
 def upsert(session: Session, table: type[Row]) -> postgresql.Insert | sqlite.Insert:
     """An INSERT that has the `on_conflict` methods."""
     return (sqlite if session.get_bind().dialect.name == "sqlite" else postgresql).insert(table)
+
+
+def _to_json(value: Any) -> str:
+    """Refuses what could not be sent back out: half of a surrogate pair, as from an emoji that was cut in two."""
+    try:
+        return to_json(value, inf_nan_mode="null").decode()
+    except PydanticSerializationError as error:
+        raise InvalidInput("A caption or other text holds a broken Unicode character.") from error
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:

@@ -20,6 +20,10 @@ def explain(error: Exception) -> VidsgError | None:
     """None for a fault in vidsg itself."""
     if isinstance(error, VidsgError):
         return error
+    if isinstance(error, exc.StatementError) and isinstance(error.orig, VidsgError):
+        return error.orig
+    if isinstance(error, UnicodeEncodeError) and error.reason == "surrogates not allowed":
+        return InvalidInput(f"The text {error.object!r:.80} holds a broken Unicode character.")
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return DiskFull("The disk is full, and nothing was changed. Free some space, then try again.")
     if isinstance(error, FileNotFoundError):

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Depends, File, Response
 from sqlalchemy import delete, select
 
 from vidsg_gateway.caller import CallerDep, PagingDep
-from vidsg_gateway.forms import ModelForm, name_of
+from vidsg_gateway.forms import ModelForm, name_of, refuse_repeats
 from vidsg_gateway.model_files import ModelIndex, read_model_file, write_model_file
 from vidsg_gateway.results import BINARY, file_response
 from vidsg_shared.db.models import add_model, describe_model, find_model, model_prefix
@@ -64,7 +64,7 @@ def export_model(model: TrainedModelDep, caller: CallerDep) -> Response:
     return file_response(output, "application/zip", save_as=f"{model.name}.vidsg")
 
 
-@router.post("/models", status_code=201)
+@router.post("/models", dependencies=[refuse_repeats(ModelForm)], status_code=201)
 def import_model(form: Annotated[ModelForm, File()], caller: CallerDep) -> Model:
     index, files = read_model_file(caller.settings, form.file.file, name_of(form.file))
     model = ModelRow(id=new_id(), project=caller.project, name=form.name or index.name, task=index.task)

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from vidsg_gateway import uploads
 from vidsg_gateway.caller import Caller, CallerDep, PagingDep, VideoDep
-from vidsg_gateway.forms import FormatName, VideoForm, WithFrames
+from vidsg_gateway.forms import FormatName, VideoForm, WithFrames, refuse_repeats
 from vidsg_gateway.limits import check_captions
 from vidsg_gateway.results import BINARY, EXPORT_CONTENT, file_response, graph_response
 from vidsg_shared.db.graphs import IS_CURRENT, TimeRange, current_graph
@@ -61,7 +61,12 @@ async def _time_range(start_s: Seconds = 0, end_s: Seconds | None = None) -> Tim
 TimeRangeDep = Annotated[TimeRange, Depends(_time_range)]
 
 
-@router.post("/videos", status_code=201, responses={200: {"model": Video, "description": "It was there already."}})
+@router.post(
+    "/videos",
+    dependencies=[refuse_repeats(VideoForm)],
+    status_code=201,
+    responses={200: {"model": Video, "description": "It was there already."}},
+)
 def add_video(form: Annotated[VideoForm, File()], caller: CallerDep, response: Response) -> Video:
     """Store a video with its captions. With none, it gets those of its subtitle track, if it has one."""
     video, is_new = uploads.add_video(caller, form)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, File, Response
 
 from vidsg_gateway import plans
-from vidsg_gateway.forms import BatchForm, EvaluationForm, LocateForm, PredictForm
+from vidsg_gateway.forms import BatchForm, EvaluationForm, LocateForm, PredictForm, refuse_repeats
 from vidsg_gateway.results import EXPORT_CONTENT
 from vidsg_gateway.submission import SubmissionDep
 from vidsg_shared.schemas.api.jobs import Job
@@ -21,13 +21,18 @@ _OR_JOB: dict[int | str, dict[str, Any]] = {
 }
 
 
-@router.post("/predict", response_model=SceneGraph, responses=_OR_JOB | {200: {"content": EXPORT_CONTENT}})
+@router.post(
+    "/predict",
+    dependencies=[refuse_repeats(PredictForm)],
+    response_model=SceneGraph,
+    responses=_OR_JOB | {200: {"content": EXPORT_CONTENT}},
+)
 async def predict(form: Annotated[PredictForm, File()], submission: SubmissionDep) -> Response:
     """The scene graph of a video or a picture. For a data set, JSON Lines of graphs and errors."""
     return await submission.answer(form, plans.plan_prediction)
 
 
-@router.post("/locate", response_model=LocateResult, responses=_OR_JOB)
+@router.post("/locate", dependencies=[refuse_repeats(LocateForm)], response_model=LocateResult, responses=_OR_JOB)
 async def locate(form: Annotated[LocateForm, File()], submission: SubmissionDep) -> Response:
     """When a sentence happens in a video."""
     return await submission.answer(form, plans.plan_location)
@@ -39,13 +44,15 @@ async def parse(request: ParseRequest, submission: SubmissionDep) -> Response:
     return await submission.answer(request, plans.plan_parsing)
 
 
-@router.post("/evaluations", response_model=Evaluation, responses=_OR_JOB)
+@router.post(
+    "/evaluations", dependencies=[refuse_repeats(EvaluationForm)], response_model=Evaluation, responses=_OR_JOB
+)
 async def evaluate(form: Annotated[EvaluationForm, File()], submission: SubmissionDep) -> Response:
     """Score predicted graphs, or located sentences, against the truth."""
     return await submission.answer(form, plans.plan_evaluation)
 
 
-@router.post("/batches", response_model=Job, status_code=202)
+@router.post("/batches", dependencies=[refuse_repeats(BatchForm)], response_model=Job, status_code=202)
 async def start_batch(form: Annotated[BatchForm, File()], submission: SubmissionDep) -> Response:
     """Add many videos to a data set, and predict each. Sent again, it does only what is missing."""
     return await submission.start(form, plans.plan_batch)

@@ -6,7 +6,7 @@ Item = TypeVar("Item")
 
 # Of a data set, a model or a project. It is part of URLs, so it has no slash and is no dot segment.
 Name = Annotated[str, Field(max_length=100, pattern=r"^\w([\w .+@-]*[\w.+-])?$", examples=["kitchen"])]
-Fps = Annotated[float, Field(gt=0, le=60, description="Frames sampled a second.")]
+Fps = Annotated[float, Field(ge=0.001, le=60, description="Frames sampled a second.")]
 Seconds = Annotated[float, Field(ge=0, le=1e9)]
 
 
