@@ -25,7 +25,7 @@ def explain(error: Exception) -> VidsgError | None:
     if isinstance(error, UnicodeEncodeError) and error.reason == "surrogates not allowed":
         return InvalidInput(f"The text {error.object!r:.80} holds a broken Unicode character.")
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return DiskFull("The disk is full, and nothing was changed. Free some space, then try again.")
+        return DiskFull("The disk is full. Free some space, then try again.")
     if isinstance(error, FileNotFoundError):
         return Unavailable(
             f"The file {PurePath(error.filename or str(error)).name} is missing. Its video or model may just have "
