@@ -11,7 +11,7 @@ from vidsg import Client
 from vidsg.cli import main
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def server(tmp_path_factory):
     """A real gateway and job system, whose predictions need no networks."""
     with Deployment(tmp_path_factory.mktemp("server"), {}, program=PROGRAM) as deployment:

@@ -8,7 +8,7 @@ from tests.servers import Deployment, find_program
 PATIENCE_MS = 600_000
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
     need_program("chromium", "chromium")
     expect.set_options(timeout=30_000)
@@ -16,7 +16,7 @@ def browser():
         yield playwright.chromium.launch(executable_path=find_program("chromium"))
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def url(browser, tmp_path_factory):
     """`vidsg serve`, with the real networks."""
     with Deployment(tmp_path_factory.mktemp("server"), {}) as deployment:
