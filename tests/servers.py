@@ -88,6 +88,7 @@ class Postgres(Process):
 
     def __init__(self):
         self._folder, self._port = Path(tempfile.mkdtemp(prefix="vidsg-postgres-")), free_port()
+        self._url = f"postgresql://vidsg@127.0.0.1:{self._port}/postgres"
         options = {"cwd": self._folder}
         if os.geteuid() == 0:  # which Postgres refuses to run as
             nobody = pwd.getpwnam("nobody")
@@ -98,19 +99,17 @@ class Postgres(Process):
         command = [find_program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(self._port), "-k", "", "-F"]
         super().__init__(command, self._folder / "log", **options)
 
-    def _url(self, name):
-        return f"postgresql://vidsg@127.0.0.1:{self._port}/{name}"
-
     def start(self):
         super().start()
-        self.wait_for(lambda: psycopg.connect(self._url("postgres")), [psycopg.OperationalError]).close()
+        self.wait_for(lambda: psycopg.connect(self._url), [psycopg.OperationalError]).close()
         return self
 
     def new_database(self):
+        """Really a schema, which is quicker to make and to delete."""
         name = f"test_{uuid.uuid4().hex}"
-        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return self._url(name)
+        with psycopg.connect(self._url, autocommit=True) as connection:
+            connection.execute(f"CREATE SCHEMA {name}")
+        return f"{self._url}?options=-csearch_path%3D{name}"
 
     def __exit__(self, *_):
         self.stop()

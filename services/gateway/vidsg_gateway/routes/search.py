@@ -1,31 +1,27 @@
+import threading
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 from sqlalchemy import Row, select
 
-from vidsg_gateway.caller import CallerDep
+from vidsg_gateway.caller import Caller, CallerDep
 from vidsg_gateway.search.events import Chain, EventFinder, score_of
 from vidsg_shared.db.tables import GraphRow, SearchLabelRow, VideoRow
 from vidsg_shared.db.videos import name_video
-from vidsg_shared.schemas.api.search import SearchHit, SearchRequest, SearchResult
+from vidsg_shared.schemas.api.search import SearchHit, SearchPart, SearchRequest, SearchResult
 from vidsg_shared.schemas.graphs import Event
 
 router = APIRouter(tags=["search"])
+
+# The dictionaries load on first use, and searches that arrive together would each load them.
+_reading = threading.Lock()
 
 
 @router.get("/search")
 def search(request: Annotated[SearchRequest, Query()], caller: CallerDep) -> SearchResult:
     """Find events among the stored predictions of the data sets' videos."""
-    from vidsg_gateway.search.query import reader_for  # its dictionaries would slow every command's start
-
+    parts, unknown = _read_query(request, caller)
     with caller.database.engine.connect() as connection:
-        labels = select(SearchLabelRow.role, SearchLabelRow.label).filter_by(project=caller.project)
-        reader = reader_for(frozenset((role, label) for role, label in connection.execute(labels)))
-        if request.q:
-            parts, unknown = reader.read(request.q)
-        else:
-            part, unknown = reader.read_fields(request.subject, request.predicate, request.object)
-            parts = [part]
         chains = [] if unknown else EventFinder(connection, caller.project, request).find(parts)
         videos = select(GraphRow.id, GraphRow.model, GraphRow.video_id, VideoRow.path, VideoRow.dataset).join(VideoRow)
         sources = {
@@ -33,6 +29,19 @@ def search(request: Annotated[SearchRequest, Query()], caller: CallerDep) -> Sea
         }
     hits = [_hit(chain, sources[chain[0].graph_id]) for chain in chains if chain[0].graph_id in sources]
     return SearchResult(parts=parts, unknown_words=unknown, hits=hits)
+
+
+def _read_query(request: SearchRequest, caller: Caller) -> tuple[list[SearchPart], list[str]]:
+    from vidsg_gateway.search.query import reader_for  # its dictionaries would slow every command's start
+
+    with caller.database.engine.connect() as connection:
+        labels = select(SearchLabelRow.role, SearchLabelRow.label).filter_by(project=caller.project)
+        stored = frozenset((role, label) for role, label in connection.execute(labels))
+    with _reading:
+        if request.q:
+            return reader_for(stored).read(request.q)
+        part, unknown = reader_for(stored).read_fields(request.subject, request.predicate, request.object)
+    return [part], unknown
 
 
 def _hit(chain: Chain, source: Row) -> SearchHit:
