@@ -41,7 +41,8 @@ def is_cut(colours: np.ndarray, earlier: np.ndarray) -> bool:
     """Most of the picture changed, and to something unrelated: a shaken camera or a light switched on is no cut."""
     if changed_patches(colours, earlier).mean() < CUT_SHARE:
         return False
-    now, then = (unit((picture - picture.mean()).ravel()) for picture in (colours, earlier))
+    pictures = (picture.reshape(-1, 3) for picture in (colours, earlier))
+    now, then = (unit((picture - picture.mean(axis=0)).ravel()) for picture in pictures)
     return bool(now @ then < CUT_CORRELATION)
 
 
@@ -84,7 +85,7 @@ class PictureStream:
     def _update(self, pixels: np.ndarray) -> np.ndarray:
         colours, everything = block_colours(pixels, self._grid), np.ones(len(self._cells), bool)
         stale = everything if self._colours is None else changed_patches(colours, self._colours, self._levels)
-        self._partial_passes += stale.any()
+        self._partial_passes += bool(stale.any())
         if stale.mean() > REFRESH_SHARE or self._partial_passes > REFRESH_AFTER:
             stale, self._partial_passes = everything, 0
         elif stale.any() and self._dependants:

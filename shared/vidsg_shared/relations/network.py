@@ -53,7 +53,9 @@ class RelationNetwork(nn.Module):
         self.pair_look = nn.Linear(shape.pair_look_size, width)
         self.geometry = nn.Sequential(nn.Linear(FEATURE_COUNT + 2, width), nn.ReLU(), nn.Linear(width, width))
         self.spatial = Stack(width, 1, self._dropout)
-        self.motion = self.tracklets = self.temporal = None
+        self.motion: nn.Module | None = None
+        self.tracklets: nn.Module | None = None
+        self.temporal: nn.Module | None = None
         if shape.temporal:
             self.motion = nn.Sequential(nn.Linear(MOTION_COUNT, width), nn.ReLU(), nn.Linear(width, width))
             if shape.architecture == "sttran":

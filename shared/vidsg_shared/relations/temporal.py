@@ -1,12 +1,11 @@
 """The two ways of looking across frames. Each takes pair tokens [P, W] and gives them back refined."""
 
-from collections.abc import Callable
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from vidsg_shared.relations.attention import Stack
+from vidsg_shared.relations.attention import Dropout, Stack
 from vidsg_shared.relations.inputs import CLIP_FRAMES, PairInputs
 
 DEPTH = 3
@@ -15,7 +14,7 @@ DEPTH = 3
 class SlidingWindows(nn.Module):
     """STTran: windows of two frames. A frame keeps the window that it ends, and a first frame the one it starts."""
 
-    def __init__(self, width: int, dropout: Callable[[Tensor], Tensor]) -> None:
+    def __init__(self, width: int, dropout: Dropout) -> None:
         super().__init__()
         self.stack, self.positions = Stack(width, DEPTH, dropout), nn.Embedding(2, width)
 
@@ -34,7 +33,7 @@ class SlidingWindows(nn.Module):
 class Sequences(nn.Module):
     """DSG-DETR: attention across all of a clip's tokens that share a key, with sinusoidal positions."""
 
-    def __init__(self, width: int, dropout: Callable[[Tensor], Tensor], key: str) -> None:
+    def __init__(self, width: int, dropout: Dropout, key: str) -> None:
         super().__init__()
         self.stack, self.key = Stack(width, DEPTH, dropout), key
 

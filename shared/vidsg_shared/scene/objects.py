@@ -17,11 +17,10 @@ from vidsg_shared.vocabulary.knowledge import knowledge
 # The detector's probabilities are low: it is right about half the time at this logit.
 EVEN_ODDS_LOGIT = -2.0
 SHARPNESS = 1.3
-# What a class loses for each logit by which another name, in the vocabulary or not, suits the region better.
-RIVALRY = 1.2
-ENCODER_WEIGHT = 40.0  # detector logits for each unit of cosine similarity
-RARITY = 1.0
-PERSON_SHORTFALL = 0.02
+ENCODER_WEIGHT = 30.0  # detector logits for each unit of cosine similarity
+ENCODER_CLEAR_SIDE = 0.25  # It sees a small frame, in which it makes out smaller things less and less.
+RARITY = 1.0  # logits
+PERSON_SHORTFALL = 0.02  # cosine similarity
 LEAST_SCORE = 0.002
 NAMES_PER_REGION = 3
 DUPLICATE_IOU = 0.5
@@ -66,17 +65,18 @@ class ObjectNamer:
         self.class_embeddings = unit(np.add.reduceat(self._queries[self._columns], self._starts))
 
     def class_scores(self, regions: Regions) -> np.ndarray:
-        """[R, classes]"""
+        """[R, classes]. A class loses by as much as another name, in the vocabulary or not, suits the region better."""
         logits = regions.logits(self._queries) - RARITY * self._rare
         # The detector says whether a region is anything; the encoder, which knows more names, helps to say what.
         likeness = regions.looks @ self._phrases.T
         # Looking at a person, the encoder names what they hold or wear, so it gets no say against people.
         likeness[:, self._people] = likeness.max(axis=1, keepdims=True) - PERSON_SHORTFALL
-        suits = logits + ENCODER_WEIGHT * likeness
+        visibility = np.minimum(np.sqrt(boxes.area(regions.boxes)) / ENCODER_CLEAR_SIDE, 1)
+        suits = logits + ENCODER_WEIGHT * visibility[:, None] * likeness
         shortfall = suits.max(axis=1, keepdims=True) - np.maximum.reduceat(
             suits[:, self._columns], self._starts, axis=1
         )
-        own = logits.max(axis=1, keepdims=True) - RIVALRY * shortfall
+        own = logits.max(axis=1, keepdims=True) - shortfall
         return expit(SHARPNESS * (own - EVEN_ODDS_LOGIT))
 
     def name(self, regions: Regions, frame: int, favour: np.ndarray | float = 1.0) -> Objects:

@@ -35,6 +35,7 @@ class DetectorPass:
         stream = PictureStream(runtime, grid, CHANGE_LEVELS, self._outdated)
         self._run = stream.run if reuse else stream.run_whole
         self._outputs: np.ndarray | None = None
+        self._latest: Candidates
 
     def run(self, pictures: Sequence[np.ndarray]) -> list[Candidates]:
         """One candidate for each patch of each picture."""

@@ -25,7 +25,7 @@ class CaptionLoss:
         """Summed over pairs. residuals [P, 1 + slots]"""
         logits = residuals + torch.from_numpy(examples.prior_logits).to(residuals)
         said = self._relabel(examples, logits[:, 0].detach().cpu().numpy()) if relabel else examples.said
-        paired, chances = said.any(axis=1), expit(examples.prior_logits)
+        paired, chances = said.max(axis=1), expit(examples.prior_logits)
         # The affinity head learns from every pair of a labelled frame, the predicates from labelled pairs only.
         affinity = np.where(paired, 1, ~examples.complete * true_if_unsaid(chances[:, 0], PAIR_MENTION_RATE))
         said, complete = said[paired].astype(np.float32), examples.complete[paired, None]

@@ -36,7 +36,8 @@ def train_graph_model(
     earlier = load_graph_model(base, None) if base else None
     earlier_vocabulary = earlier.vocabulary if earlier else None
     earlier_counts = earlier.reader.prior.counts if earlier else Counts()
-    orient, everything = Orientation(vocabulary or earlier_vocabulary), []
+    orient = Orientation(vocabulary or earlier_vocabulary)
+    everything: list[VideoCensus] = []
     # By content, so that the same videos give the same model in whatever order they came.
     for video in sorted(videos, key=lambda video: video.record.prefix):
         progress("counting labels", len(everything), len(videos))

@@ -1,0 +1,121 @@
+"""vidsg's own forward passes against transformers', and int8 and reuse against those."""
+
+import subprocess
+import sys
+from functools import cache
+
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from tests import samples
+from vidsg_shared import boxes
+from vidsg_shared.networks.cells import Cells
+from vidsg_shared.networks.checkpoints import Checkpoint
+from vidsg_shared.networks.detector import decode_detections, detector_runtime, embed_names
+from vidsg_shared.networks.encoder import encoder
+from vidsg_shared.networks.owlvit import OwlVitBackbone
+from vidsg_shared.networks.patches import PatchGrid, resize_to_patches
+from vidsg_shared.networks.runtime import TorchRuntime
+from vidsg_shared.networks.settings import network_settings
+from vidsg_shared.networks.siglip import SiglipBackbone
+from vidsg_shared.networks.streams import CHANGE_LEVELS, PictureStream, block_colours, is_cut
+from vidsg_shared.progress import ignore_progress
+from vidsg_shared.tables import unit
+
+DETECTOR, ENCODER = network_settings().detector, network_settings().encoder
+WIDE = PatchGrid(13, 24)
+SCENE = {"person": (0.05, 0, 0.6, 1), "cup": (0.65, 0.4, 1, 0.9)}
+
+
+@cache
+def exact(kind, name):
+    return TorchRuntime(kind(Checkpoint(name)), torch.device("cpu"), torch.float32)
+
+
+def run(runtime, pixels, grid):
+    patches = resize_to_patches(torch.tensor(pixels), grid, runtime.patch_px)
+    return runtime.run_whole(patches[None], grid.cells(runtime.grid_side))[0]
+
+
+def normalised(name, pixels):
+    colours = Checkpoint(name).read_json("preprocessor_config.json")
+    return torch.tensor((pixels / 255 - colours["image_mean"]) / colours["image_std"]).float().permute(2, 0, 1)[None]
+
+
+@torch.inference_mode()
+def test_the_detector_equals_transformers():
+    pixels, grid, queries = samples.compose(SCENE, (768, 768)), PatchGrid(24, 24), embed_names(["person", "cup"])
+    stock = transformers.OwlViTForObjectDetection.from_pretrained(Checkpoint(DETECTOR).folder).eval()
+    features = stock.image_embedder(normalised(DETECTOR, pixels))[0]
+    logits = stock.class_predictor(features.flatten(1, 2), torch.tensor(queries)[None])[0][0]
+    centre_and_size = stock.box_predictor(features.flatten(1, 2), features)[0].numpy()
+    ours = decode_detections(run(exact(OwlVitBackbone, DETECTOR), pixels, grid), grid, 24)
+    assert ours.logits(queries) == pytest.approx(logits.numpy(), abs=0.02)
+    assert ours.boxes == pytest.approx(boxes.from_centres(*np.hsplit(centre_and_size, 2)).clip(0, 1), abs=2e-3)
+
+
+@torch.inference_mode()
+def test_pooling_the_whole_frame_equals_transformers():
+    pixels = samples.compose(SCENE, (224, 224))
+    stock = transformers.SiglipVisionModel.from_pretrained(Checkpoint(ENCODER).folder).eval()
+    expected = unit(stock(normalised(ENCODER, pixels)).pooler_output.numpy())[0]
+    cells = Cells(*np.hsplit(run(exact(SiglipBackbone, ENCODER), pixels, PatchGrid(14, 14)), [768]))
+    assert encoder().finish(cells.pool(np.array([[0, 0, 1, 1]], np.float32)))[0] @ expected > 0.999
+
+
+def test_this_machines_precision_finds_what_float32_does():
+    pixels, queries = samples.compose(SCENE, (480, 270)), embed_names(["person", "cup"])
+    fast, slow = (
+        decode_detections(run(runtime, pixels, WIDE), WIDE, 24)
+        for runtime in (detector_runtime(ignore_progress), exact(OwlVitBackbone, DETECTOR))
+    )
+    best = [found.boxes[found.logits(queries).argmax(axis=0)] for found in (fast, slow)]
+    assert boxes.iou(*best).min() > 0.85
+    assert fast.logits(queries).max(axis=0) == pytest.approx(slow.logits(queries).max(axis=0), abs=0.4)
+
+
+@pytest.mark.parametrize("float32", [False, True])
+def test_recomputing_some_patches_of_the_same_picture_changes_nothing(float32):
+    runtime = exact(OwlVitBackbone, DETECTOR) if float32 else detector_runtime(ignore_progress)
+    patches, cells = resize_to_patches(torch.tensor(samples.compose(SCENE)), WIDE, 32), WIDE.cells(24)
+    session = runtime.session(len(cells))
+    whole = session(patches, cells, torch.arange(len(cells)))
+    for slots in (torch.arange(0, len(cells), 5), torch.arange(3, 40)):
+        assert session(patches[slots], cells[slots], slots) == pytest.approx(whole[slots], abs=0.02)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="a GPU computes whole frames")
+@pytest.mark.parametrize("brightness", [1, 0.25])
+def test_only_what_changed_is_computed_and_a_small_hand_counts(brightness):
+    stream = PictureStream(detector_runtime(ignore_progress), WIDE, CHANGE_LEVELS)
+    still = samples.compose(SCENE, (480, 270))
+    with_hand = still.copy()
+    with_hand[40:50, 400:410] = (150, 110, 90)
+    shares = []
+    for pixels in (still, still, with_hand):
+        stream.run([(pixels * brightness).astype(np.uint8)])
+        shares.append(stream.computed_share)
+    assert shares[:2] == [1, 0]
+    assert 0 < shares[2] < 0.02
+
+
+def test_a_cut_is_told_from_a_light_going_on():
+    cat, cup = (samples.compose({name: (0, 0, 1, 1)}).copy() for name in ("cat", "cup"))
+    colours = [block_colours(pixels, WIDE) for pixels in (cat // 3, cat, cup)]
+    assert (is_cut(colours[1], colours[0]), is_cut(colours[2], colours[1])) == (False, True)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+def test_cuda_in_half_precision_agrees_with_the_cpu():
+    pixels = torch.tensor(samples.compose(SCENE, (480, 270)))
+    on_gpu = TorchRuntime(OwlVitBackbone(Checkpoint(DETECTOR)), torch.device("cuda"), torch.float16)
+    outputs = on_gpu.run_whole(resize_to_patches(pixels.cuda(), WIDE, 32)[None], WIDE.cells(24))[0]
+    expected = run(exact(OwlVitBackbone, DETECTOR), pixels.numpy(), WIDE)
+    assert (unit(outputs) * unit(expected)).sum(axis=1).mean() > 0.99
+
+
+def test_the_runtimes_telemetry_is_never_loaded():
+    program = "import vidsg_shared.networks.quantise, nncf, sys; print([m for m in sys.modules if '_telemetry.' in m])"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()[-1] == "[]"

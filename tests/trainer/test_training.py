@@ -1,0 +1,171 @@
+"""Grounding and training on rendered videos, with the real networks."""
+
+import uuid
+from functools import partial
+
+import numpy as np
+import pytest
+
+from benchmarks import rendered
+from tests.scenes import perceived, predicted, triplets
+from vidsg_grounder.ground import ground_video
+from vidsg_grounder.negatives import negative_labels, uncovered_stretches
+from vidsg_shared import boxes
+from vidsg_shared.errors import InvalidInput
+from vidsg_shared.models import MODEL_FILES, ModelFolder
+from vidsg_shared.progress import ignore_progress
+from vidsg_shared.scene.model import load_graph_model
+from vidsg_shared.schemas.captions import PlacedSentence
+from vidsg_shared.schemas.graphs import FrameGraph
+from vidsg_shared.schemas.training import GraphTrainingOptions, GroundingOptions
+from vidsg_shared.schemas.vocabulary import Vocabulary
+from vidsg_trainer.graph.examples import TrainingVideo
+from vidsg_trainer.graph.train import train_graph_model
+
+VOCABULARY = rendered.VOCABULARY
+VIDEO_COUNT = 5
+
+
+def sentences_of(truth):
+    """A sentence for each frame in which something moves, as a perfect aligner would place them."""
+    return [
+        PlacedSentence(text="", triplets=triplets(frame), start_s=frame.time_s, end_s=frame.time_s + 0.5)
+        for frame in truth
+        if frame.relations[0].predicate in rendered.MOTIONS
+    ]
+
+
+@pytest.fixture(scope="module")
+def scenes(tmp_path_factory):
+    """Each video's record and true frames."""
+    captioned, truth = rendered.render(tmp_path_factory.mktemp("rendered"), range(VIDEO_COUNT))
+    return [(perceived(path), [frame for frame in truth if frame.video == path.name]) for path in captioned]
+
+
+@pytest.fixture(scope="module")
+def videos(scenes):
+    placed = [(record, sentences_of(truth)) for record, truth in scenes]
+    return [
+        TrainingVideo(record.prefix, record, sentences, ground_video(record, sentences, None, GroundingOptions()).copy)
+        for record, sentences in placed
+    ]
+
+
+@pytest.fixture
+def new_folder(scenes):
+    return lambda: ModelFolder(scenes[0][0].storage, f"models/{uuid.uuid4().hex}")
+
+
+def train(videos, folder, vocabulary=VOCABULARY, *, base=None, on_epoch=lambda figures: None, **options):
+    settings = GraphTrainingOptions(**{"width": 32, "epochs": 3, "clips_per_step": 2} | options)
+    return train_graph_model(videos, vocabulary, settings, folder, base, ignore_progress, on_epoch)
+
+
+def motions_right(scenes, model):
+    right = []
+    for record, truth in scenes:
+        for frame, true in zip(predicted(record, min_score=0, model=model), truth, strict=True):
+            subject, motion, thing = triplets(true)[0]
+            guesses = [
+                each[1] for each in triplets(frame) if each[::2] == (subject, thing) and each[1] in rendered.MOTIONS
+            ]
+            right += [guesses[:1] == [motion]] if motion in rendered.MOTIONS else []
+    return np.mean(right)
+
+
+def test_pseudo_labels_land_on_the_true_boxes(scenes, videos):
+    overlaps = []
+    for (_, truth), video in zip(scenes, videos, strict=True):
+        labelled = {frame.time_s: frame for frame in video.load_frames()}
+        assert set(labelled) <= {sentence.start_s for sentence in video.sentences}
+        for sentence in video.sentences:
+            found = (
+                {thing.label: thing.box for thing in labelled[sentence.start_s].objects}
+                if sentence.start_s in labelled
+                else {}
+            )
+            true = truth[round(sentence.start_s * rendered.FPS)].objects
+            overlaps.append(
+                min(boxes.iou(np.array(each.box), np.array(found.get(each.label, [0] * 4))) for each in true)
+            )
+    assert np.mean(np.array(overlaps) > 0.5) > 0.8
+
+
+def test_what_is_not_there_gets_no_label_and_training_says_so(scenes, new_folder):
+    record = scenes[0][0]
+    sentences = [PlacedSentence(text="", triplets=[("person", "riding", "elephant")], start_s=0, end_s=9)]
+    frames = ground_video(record, sentences, None, GroundingOptions())
+    with pytest.raises(InvalidInput, match=r"no label.*'elephant'"):
+        train([TrainingVideo("a", record, sentences, frames.copy)], new_folder(), None)
+
+
+def test_negatives_go_to_the_pairs_that_part_most(videos):
+    labelled = [(video.id, video.record, video.sentences, video.load_frames()) for video in videos]
+    negatives = partial(negative_labels, labelled)
+    assert negatives(Vocabulary(objects=["person", "cup"], predicates=["lifting"]), GroundingOptions()) == {}
+    everything, some = (negatives(VOCABULARY, GroundingOptions(negative_percent=share)) for share in (100, 40))
+    assert 0 < len(some) < len(everything)
+    for video in (video for video in videos if video.id in some):
+        start, end = some[video.id]
+        assert (start.time_s, end.time_s) == (video.sentences[-1].end_s, video.record.summary.duration_s - 0.5)
+        assert {predicate for _, predicate, _ in triplets(start)} == {"not looking at"}
+        assert {predicate for _, predicate, _ in triplets(end)} == {"not looking at", "not contacting"}
+
+
+def test_uncovered_stretches():
+    assert list(uncovered_stretches(np.array([0, 0, 1, 0, 1, 0, 0, 0], bool))) == [(0, 1), (5, 7)]
+
+
+@pytest.mark.parametrize("architecture", ["sttran", "dsg-detr"])
+def test_direction_is_learned_in_the_captions_own_words(scenes, videos, new_folder, architecture):
+    folder = new_folder()
+    report = train(videos[:-1], folder, None, architecture=architecture, epochs=40, learning_rate=3e-3)
+    model = load_graph_model(folder, None)
+    assert set(report.labels_per_predicate) == set(model.vocabulary.family_of) == set(rendered.MOTIONS)
+    assert motions_right(scenes[-1:], model) > 0.8
+
+
+def test_true_boxes_teach_as_well(scenes, new_folder):
+    folder = new_folder()
+    labelled = [
+        TrainingVideo("", record, [], [FrameGraph(**dict(frame)) for frame in truth].copy, boxes_are_true=True)
+        for record, truth in scenes
+    ]
+    train(labelled, folder, epochs=30, learning_rate=3e-3, relabel=True)
+    assert motions_right(scenes, load_graph_model(folder, None)) > 0.8
+
+
+def test_a_seed_gives_one_model_in_any_order_and_across_an_interruption(videos, new_folder):
+    whole, resumed, other = new_folder(), new_folder(), new_folder()
+    train(videos, whole, validation_share=0.4)
+    train(videos, other, validation_share=0.4, seed=1)
+
+    def stop_after_two(figures):
+        if figures.epoch == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(videos[::-1], resumed, validation_share=0.4, on_epoch=stop_after_two)
+    assert resumed.exists("checkpoint.pt")
+    report = train(videos[::-1], resumed, validation_share=0.4)
+    assert (report.training_videos, report.validation_videos, len(report.epochs)) == (3, 2, 3)
+    for name in MODEL_FILES:
+        assert whole.read(name) == resumed.read(name)
+    assert whole.read(MODEL_FILES[1]) != other.read(MODEL_FILES[1])
+
+
+def test_training_stops_early_and_keeps_the_best_epoch(videos, new_folder):
+    report = train(videos, new_folder(), validation_share=0.4, epochs=50, patience=2, learning_rate=1)
+    assert len(report.epochs) == report.best_epoch + 2 < 50
+
+
+def test_going_on_from_a_model_keeps_its_words_and_weights(scenes, videos, new_folder):
+    first, second = new_folder(), new_folder()
+    train(videos, first, None, epochs=40, learning_rate=3e-3)
+    record = videos[0].record
+    sentences = [PlacedSentence(text="", triplets=[("person", "admiring", "cat")], start_s=0, end_s=9)]
+    frames = ground_video(record, sentences, None, GroundingOptions())
+    train([TrainingVideo("", record, sentences, frames.copy)], second, None, base=first, epochs=1)
+    model = load_graph_model(second, None)
+    assert set(model.vocabulary.family_of) == {*rendered.MOTIONS, "admiring"}
+    assert motions_right(scenes, model) > 0.8
