@@ -22,6 +22,7 @@ UNTIMED = {
     "ADV, agglomerative": {"method": "adv", "adv": {"clustering": "agglomerative"}},
     "ADV, Gaussian mixture": {"method": "adv", "adv": {"clustering": "gaussian-mixture"}},
     "ADV, K-means, gap 0.2": {"method": "adv", "adv": {"gap": 0.2}},
+    "ADV, K-means, beta 16": {"method": "adv", "adv": {"beta": 16}},
     "ordered posterior": {"method": "posterior"},
 }
 TIMED = {"moved times, as given": {"method": "whole"}, "moved times, refined": {"method": "posterior"}}

@@ -27,7 +27,9 @@ def align_by_clusters(frames: np.ndarray, sentences: np.ndarray, options: AdvOpt
     spans = []
     earliest = 0
     for similarities in sentences @ centroids.T:
-        chosen = np.isin(clusters, leading_clusters(softmax(SIMILARITY_SCALE * similarities), options.gap))
+        # The paper's fixed gaps are in probabilities, whose steepest decline is nearly always the first.
+        scores = softmax(SIMILARITY_SCALE * similarities) if options.gap else similarities
+        chosen = np.isin(clusters, leading_clusters(scores, options.gap))
         chosen[:earliest] = False
         span = _longest_run(chosen)
         if span and options.keep_order:

@@ -15,7 +15,7 @@ from vidsg_shared.scene.evidence import triplet_evidence
 from vidsg_shared.schemas.captions import Sentence
 
 CHANGE_S = 1.5  # The scale at which a change is measured.
-GRAPH_FRAMES = 64  # Reading the scene graph costs far more than the rest, so only this many frames are read.
+GRAPH_FRAMES = 32  # Reading the scene graph costs far more than the rest, so only this many frames are read.
 OTHER_SCENE = (0.08, 0.11)  # A similarity this far below the best frame's is maybe, and surely, another scene.
 # Variation much smaller than these is noise, and is not scaled up to look like evidence.
 SIMILARITY_NOISE = 0.005

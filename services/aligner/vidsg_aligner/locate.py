@@ -52,7 +52,7 @@ def locate_sentence(
             ]
         spans.append(found)
         margin = EDGE_S * record.fps  # What a slightly short answer leaves of its event is no second event.
-        taken = (grid.starts < hull.end + margin) & (grid.ends > hull.start - margin)
+        taken = (grid.starts < hull.end + margin) & (grid.ends > hull.start - margin) | (grid.lengths < margin)
         for part_scores in scores:
             part_scores[taken] = -np.inf
     return spans
