@@ -20,7 +20,7 @@ from vidsg_shared.networks.patches import PatchGrid, resize_to_patches
 from vidsg_shared.networks.runtime import TorchRuntime
 from vidsg_shared.networks.settings import network_settings
 from vidsg_shared.networks.siglip import SiglipBackbone
-from vidsg_shared.networks.streams import CHANGE_LEVELS, PictureStream, block_colours, is_cut
+from vidsg_shared.networks.streams import PictureStream, block_colours, is_cut
 from vidsg_shared.progress import ignore_progress
 from vidsg_shared.tables import unit
 
@@ -89,7 +89,7 @@ def test_recomputing_some_patches_of_the_same_picture_changes_nothing(float32):
 @pytest.mark.skipif(torch.cuda.is_available(), reason="a GPU computes whole frames")
 @pytest.mark.parametrize("brightness", [1, 0.25])
 def test_only_what_changed_is_computed_and_a_small_hand_counts(brightness):
-    stream = PictureStream(detector_runtime(ignore_progress), WIDE, CHANGE_LEVELS)
+    stream = PictureStream(detector_runtime(ignore_progress), WIDE)
     still = samples.compose(SCENE, (480, 270))
     with_hand = still.copy()
     with_hand[40:50, 400:410] = (150, 110, 90)
@@ -98,7 +98,7 @@ def test_only_what_changed_is_computed_and_a_small_hand_counts(brightness):
         stream.run([(pixels * brightness).astype(np.uint8)])
         shares.append(stream.computed_share)
     assert shares[:2] == [1, 0]
-    assert 0 < shares[2] < 0.02
+    assert 0 < shares[2] < 0.05
 
 
 def test_a_cut_is_told_from_a_light_going_on():

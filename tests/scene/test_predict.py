@@ -11,7 +11,7 @@ from vidsg_shared.schemas.vocabulary import Vocabulary
 from vidsg_shared.storage import Storage
 from vidsg_shared.vocabulary.builtin import builtin_vocabulary
 
-PERSON, CUP = (0.05, 0.05, 0.65, 1.0), (0.45, 0.45, 0.8, 0.85)
+PERSON, CUP = (0.05, 0.05, 0.65, 1.0), (0.25, 0.45, 0.55, 0.85)
 SMALL = Vocabulary(objects=["Person", "cup/mug", "cat"], predicates=["holding", "petting"])
 
 

@@ -6,15 +6,14 @@ from typing import Protocol
 import numpy as np
 import torch
 
-from vidsg_shared.media.decode import Frame
 from vidsg_shared.networks.cells import Cells
 from vidsg_shared.networks.checkpoints import Checkpoint, load_once
 from vidsg_shared.networks.devices import device, float_dtype
 from vidsg_shared.networks.patches import PatchGrid
-from vidsg_shared.networks.runtime import Runtime, shared_runtime
+from vidsg_shared.networks.runtime import shared_runtime
 from vidsg_shared.networks.settings import network_settings
 from vidsg_shared.networks.siglip import SiglipBackbone, SiglipPoolingHead
-from vidsg_shared.networks.streams import PictureStream, reuses_tokens
+from vidsg_shared.networks.streams import PictureStream
 from vidsg_shared.networks.text_cache import TextCache
 from vidsg_shared.networks.text_models import TextTower
 from vidsg_shared.progress import Progress
@@ -22,14 +21,8 @@ from vidsg_shared.tables import unit
 
 OPEN_CLIP_PREFIX = "open_clip:"
 
-# What a frame is about changes more slowly than where things are. So a busy scene is encoded less often, to stay
-# within this many whole pictures' work a second, and frames in between repeat the last.
-PICTURES_PER_S = 0.9
-CALL_COST = 0.15  # Reading the weights costs as much as this share of the patches.
-CHANGE_LEVELS = 32
-
-# (consecutive frames of one video, whether each comes after a cut) -> each frame's cells
-EncodeFrames = Callable[[Sequence[Frame], Sequence[bool]], list[Cells]]
+# Consecutive frames of one video, each uint8 [H, W, 3] -> each one's cells
+EncodeFrames = Callable[[Sequence[np.ndarray]], list[Cells]]
 
 
 class Encoder(Protocol):
@@ -50,7 +43,9 @@ class SiglipEncoder:
         self._text_tower = load_once(lambda: TextTower(Checkpoint(name), "SiglipTextModel"))
 
     def open_stream(self, progress: Progress) -> EncodeFrames:
-        return _SiglipStream(shared_runtime(SiglipBackbone, self._name, progress), self._head().mix.in_features)
+        runtime, width = shared_runtime(SiglipBackbone, self._name, progress), self._head().mix.in_features
+        stream = PictureStream(runtime, PatchGrid(runtime.grid_side, runtime.grid_side))
+        return lambda pictures: [Cells(*np.hsplit(outputs, [width])) for outputs in stream.run(pictures)]
 
     @torch.inference_mode()
     def finish(self, pooled: np.ndarray) -> np.ndarray:
@@ -58,26 +53,6 @@ class SiglipEncoder:
 
     def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
         return self._text_tower().embed(texts, pad_fully=True)  # It was trained so, and reads the last token.
-
-
-class _SiglipStream:
-    def __init__(self, runtime: Runtime, width: int) -> None:
-        self._stream = PictureStream(runtime, PatchGrid(runtime.grid_side, runtime.grid_side), CHANGE_LEVELS)
-        self._due_s, self._width = 0.0, width
-
-    def __call__(self, frames: Sequence[Frame], cuts: Sequence[bool]) -> list[Cells]:
-        if not reuses_tokens():
-            outputs = self._stream.run([frame.pixels for frame in frames])
-            return [Cells(*np.hsplit(each, [self._width])) for each in outputs]
-        encoded = []
-        for frame, after_cut in zip(frames, cuts, strict=True):
-            if after_cut or frame.time_s >= self._due_s:
-                self._latest = Cells(*np.hsplit(self._stream.run([frame.pixels])[0], [self._width]))
-                if work := self._stream.computed_share:
-                    start_s = min(max(self._due_s, frame.time_s - 0.5), frame.time_s)
-                    self._due_s = start_s + (work + CALL_COST) / PICTURES_PER_S
-            encoded.append(self._latest)
-        return encoded
 
 
 @load_once

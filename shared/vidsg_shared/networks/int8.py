@@ -3,7 +3,10 @@
 import hashlib
 import subprocess
 import sys
+import weakref
+from itertools import chain
 from pathlib import Path
+from queue import Empty, SimpleQueue
 
 import numpy as np
 import torch
@@ -46,14 +49,20 @@ class Int8Runtime:
         for index in range(self._memory_count):
             boundary.input(FIXED_INPUTS + index).tensor().set_element_type(self._memory_type)
             boundary.output(1 + index).tensor().set_element_type(self._memory_type)
-        options = {"INFERENCE_NUM_THREADS": torch.get_num_threads(), "ENABLE_CPU_PINNING": False}
+        threads = max(1, int(kind.core_share * torch.get_num_threads()))
+        options = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
         self._compiled = core.compile_model(boundary.build(), "CPU", options)
+        self._spare: SimpleQueue[tuple[openvino.InferRequest, list[list[openvino.Tensor]]]] = SimpleQueue()
 
     def session(self, token_count: int) -> Session:
-        request = self._compiled.create_infer_request()
-        shape = [1, token_count + self._extra_tokens, self._width]
-        # Each call writes the memory that the next one reads, so two sets take turns and nothing is copied.
-        memories = [[openvino.Tensor(self._memory_type, shape) for _ in range(self._memory_count)] for _ in "ab"]
+        try:  # Fresh memory costs as much as a tenth of a pass, so that of ended sessions is used again.
+            request, memories = self._spare.get_nowait()
+        except Empty:
+            request = self._compiled.create_infer_request()
+            # Each call writes the memory that the next one reads, so two sets take turns and nothing is copied.
+            memories = [[openvino.Tensor(self._memory_type, [1]) for _ in range(self._memory_count)] for _ in "ab"]
+        for tensor in chain(*memories):
+            tensor.shape = [1, token_count + self._extra_tokens, self._width]
 
         def run(patches: Tensor, cells: Tensor, slots: Tensor) -> np.ndarray:
             fixed = [openvino.Tensor(tensor.contiguous().numpy()) for tensor in (patches[None], cells, slots)]
@@ -64,6 +73,7 @@ class Int8Runtime:
             memories.reverse()
             return request.get_output_tensor(0).data[0].copy()
 
+        weakref.finalize(run, self._spare.put, (request, memories))
         return run
 
     def run_whole(self, patches: Tensor, cells: Tensor) -> np.ndarray:

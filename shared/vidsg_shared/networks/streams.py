@@ -20,6 +20,8 @@ USUAL_CONTRAST = 60
 REFRESH_SHARE = 0.85
 # Unchanged patches are seen in a context that goes out of date, so this many partial passes end in a whole one.
 REFRESH_AFTER = 6
+# The runtime compiles kernels for each new number of patches, so the next most changed ones round it up.
+COUNT_STEP = 12
 CUT_SHARE = 0.7
 CUT_CORRELATION = 0.3
 
@@ -32,9 +34,14 @@ def block_colours(pixels: np.ndarray, grid: PatchGrid) -> np.ndarray:
     return resize_to_patches(torch.from_numpy(pixels), grid, BLOCKS_PER_SIDE, "bilinear").numpy().astype(np.int16)
 
 
-def changed_patches(colours: np.ndarray, earlier: np.ndarray, levels: float = CHANGE_LEVELS) -> np.ndarray:
+def _changes(colours: np.ndarray, earlier: np.ndarray) -> np.ndarray:
+    """[patches], above 1 for those that have changed."""
     contrast = np.clip(colours[:, ::5].std() / USUAL_CONTRAST, 0.3, 1)  # In a dim room every change is faint.
-    return np.abs(colours - earlier).max(axis=1) > levels * contrast
+    return np.abs(colours - earlier).max(axis=1) / (CHANGE_LEVELS * contrast)
+
+
+def changed_patches(colours: np.ndarray, earlier: np.ndarray) -> np.ndarray:
+    return _changes(colours, earlier) > 1
 
 
 def is_cut(colours: np.ndarray, earlier: np.ndarray) -> bool:
@@ -54,8 +61,8 @@ def reuses_tokens() -> bool:
 class PictureStream:
     """Unchanged patches keep their outputs, and their keys and values still inform the changed ones."""
 
-    def __init__(self, runtime: Runtime, grid: PatchGrid, levels: float, dependants: Dependants | None = None) -> None:
-        self._runtime, self._grid, self._levels, self._dependants = runtime, grid, levels, dependants
+    def __init__(self, runtime: Runtime, grid: PatchGrid, dependants: Dependants | None = None) -> None:
+        self._runtime, self._grid, self._dependants = runtime, grid, dependants
         self._cells = grid.cells(runtime.grid_side)
         self._colours: np.ndarray | None = None  # of each patch when it was last computed, so drift adds up
         self._outputs = np.empty(0)
@@ -83,20 +90,29 @@ class PictureStream:
         return resize_to_patches(picture, self._grid, self._runtime.patch_px)
 
     def _update(self, pixels: np.ndarray) -> np.ndarray:
-        colours, everything = block_colours(pixels, self._grid), np.ones(len(self._cells), bool)
-        stale = everything if self._colours is None else changed_patches(colours, self._colours, self._levels)
-        self._partial_passes += bool(stale.any())
-        if stale.mean() > REFRESH_SHARE or self._partial_passes > REFRESH_AFTER:
-            stale, self._partial_passes = everything, 0
-        elif stale.any() and self._dependants:
-            stale |= self._dependants(stale)
-        self.computed_share = float(stale.mean())
-        if stale.any():
-            inputs = (self._patches(pixels).numpy()[stale], self._cells.numpy()[stale], np.flatnonzero(stale))
+        colours = block_colours(pixels, self._grid)
+        slots = np.arange(len(colours)) if self._colours is None else self._stale(_changes(colours, self._colours))
+        self.computed_share = len(slots) / len(colours)
+        if len(slots):
+            inputs = (self._patches(pixels).numpy()[slots], self._cells.numpy()[slots], slots)
             computed = self._session(*map(torch.from_numpy, inputs))
             if self._colours is None:
                 self._colours, self._outputs = colours, computed
             else:
                 self._outputs = self._outputs.copy()
-                self._colours[stale], self._outputs[stale] = colours[stale], computed
+                self._colours[slots], self._outputs[slots] = colours[slots], computed
         return self._outputs
+
+    def _stale(self, changes: np.ndarray) -> np.ndarray:
+        """The patches to compute."""
+        stale = changes > 1
+        if not stale.any():
+            return np.empty(0, int)
+        self._partial_passes += 1
+        if stale.mean() > REFRESH_SHARE or self._partial_passes > REFRESH_AFTER:
+            self._partial_passes = 0
+            return np.arange(len(stale))
+        if self._dependants:
+            stale |= self._dependants(stale)
+        count = -(-stale.sum() // COUNT_STEP) * COUNT_STEP
+        return np.sort(np.argsort(-(changes + stale), kind="stable")[:count])

@@ -8,30 +8,36 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 HEADS = 8
+SMALLEST_PADDED = 8
 
 
 class Groups:
-    """Where each token sits when the groups are padded to one length. Only attention itself sees the padding."""
+    """Groups of about the same size are padded to one length. Only attention itself sees the padding."""
 
     def __init__(self, keys: np.ndarray, device: torch.device) -> None:
-        _, members, counts = np.unique(keys, return_inverse=True, return_counts=True)
-        order = np.argsort(members, kind="stable")
-        ranks = np.empty_like(order)
-        ranks[order] = np.arange(len(order)) - (np.cumsum(counts) - counts)[members[order]]
-        self.count, self.length = len(counts), int(counts.max())
-        self.places = torch.from_numpy(members * self.length + ranks).to(device)  # [T]
-        self.mask = torch.from_numpy(np.arange(self.length) < counts[:, None]).to(device)[:, None, None]
+        _, counts = np.unique(keys, return_counts=True)
+        order, starts = np.argsort(keys, kind="stable"), np.cumsum(counts) - counts
+        sizes = np.ceil(np.log2(np.maximum(counts, SMALLEST_PADDED)))
+        self._batches, real_rows = [], []
+        for chosen in (sizes == size for size in np.unique(sizes)):
+            steps = np.arange(counts[chosen].max())
+            real = steps < counts[chosen, None]  # [G, L]
+            rows = order[starts[chosen, None] + steps * real]
+            self._batches.append((torch.from_numpy(rows.ravel()).to(device), torch.from_numpy(real).to(device)))
+            real_rows.append(np.where(real, rows, len(keys)).ravel())
+        self._places = torch.from_numpy(np.argsort(np.concatenate(real_rows))[: len(keys)]).to(device)
 
     def attend(self, queries_keys_values: Tensor) -> Tensor:
         """[T, 3 * W] -> [T, W]"""
-        padded = queries_keys_values.new_zeros(self.count * self.length, queries_keys_values.shape[1])
-        padded = padded.index_copy(0, self.places, queries_keys_values)
-        by_head = padded.view(self.count, self.length, 3, HEADS, -1).permute(2, 0, 3, 1, 4)  # [3, G, H, L, W / H]
-        # On a CPU, attention over short groups is several times slower in bfloat16.
-        with torch.autocast(padded.device.type, enabled=False):
-            queries, keys, values = by_head.float().unbind()
-            attended = functional.scaled_dot_product_attention(queries, keys, values, attn_mask=self.mask)
-        return attended.transpose(1, 2).flatten(2).flatten(0, 1).index_select(0, self.places)
+        attended = []
+        for rows, real in self._batches:
+            padded = queries_keys_values.index_select(0, rows).view(*real.shape, 3, HEADS, -1)
+            # On a CPU, attention over short groups is slower in bfloat16.
+            with torch.autocast(padded.device.type, enabled=False):
+                queries, keys, values = padded.float().permute(2, 0, 3, 1, 4).unbind()  # each [G, H, L, W / H]
+                mixed = functional.scaled_dot_product_attention(queries, keys, values, real[:, None, None])
+            attended.append(mixed.transpose(1, 2).flatten(2).flatten(0, 1))
+        return torch.cat(attended).index_select(0, self._places)
 
 
 Dropout = Callable[[Tensor], Tensor]

@@ -1,6 +1,5 @@
 """The two ways of looking across frames. Each takes pair tokens [P, W] and gives them back refined."""
 
-
 import numpy as np
 import torch
 from torch import Tensor, nn

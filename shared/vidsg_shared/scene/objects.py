@@ -69,14 +69,13 @@ class ObjectNamer:
         logits = regions.logits(self._queries) - RARITY * self._rare
         # The detector says whether a region is anything; the encoder, which knows more names, helps to say what.
         likeness = regions.looks @ self._phrases.T
-        # Looking at a person, the encoder names what they hold or wear, so it gets no say against people.
+        # Looking at a person, the encoder names what they hold or wear, so it gets no say about people.
         likeness[:, self._people] = likeness.max(axis=1, keepdims=True) - PERSON_SHORTFALL
         visibility = np.minimum(np.sqrt(boxes.area(regions.boxes)) / ENCODER_CLEAR_SIDE, 1)
         suits = logits + ENCODER_WEIGHT * visibility[:, None] * likeness
-        shortfall = suits.max(axis=1, keepdims=True) - np.maximum.reduceat(
-            suits[:, self._columns], self._starts, axis=1
-        )
-        own = logits.max(axis=1, keepdims=True) - shortfall
+        fused = suits - suits.max(axis=1, keepdims=True) + logits.max(axis=1, keepdims=True)
+        fused[:, self._people] = np.minimum(fused[:, self._people], logits[:, self._people])
+        own = np.maximum.reduceat(fused[:, self._columns], self._starts, axis=1)
         return expit(SHARPNESS * (own - EVEN_ODDS_LOGIT))
 
     def name(self, regions: Regions, frame: int, favour: np.ndarray | float = 1.0) -> Objects:

@@ -19,8 +19,9 @@ UNLISTED_CHANCE = 0.004
 UNKNOWN_PREDICATE_CHANCE = 0.03
 SYNONYM_SIMILARITY = 0.8
 NEIGHBOURS = 3
-# General knowledge weighs as much as this many captioned videos.
-KNOWLEDGE_WEIGHT = 4.0
+# General knowledge weighs as much as this many captioned videos where it lists a predicate, and where it does not.
+LISTED_WEIGHT = 12.0
+UNLISTED_WEIGHT = 1.5
 LEARNED_ENGAGEMENT = 0.7
 ENGAGEMENT_OF_KIND = {"people": 1.0, "animals": 0.7, None: 0.1}
 
@@ -148,8 +149,9 @@ class Prior:
         if (actor, thing) not in self._rows:
             engaged, chances = self.general_row(actor, thing)
             if counted := self.counts.pairs.get(self.labels[actor], {}).get(self.labels[thing]):
-                trust = counted.videos / (counted.videos + KNOWLEDGE_WEIGHT)
-                engaged += trust * max(LEARNED_ENGAGEMENT - engaged, 0)
+                engaged += max(LEARNED_ENGAGEMENT - engaged, 0) * counted.videos / (counted.videos + UNLISTED_WEIGHT)
+                weights = np.where(chances > UNKNOWN_PREDICATE_CHANCE, LISTED_WEIGHT, UNLISTED_WEIGHT)
+                trust = counted.videos / (counted.videos + weights)
                 shares = np.array([counted.slots.get(slot.key, 0) for slot in self.slots]) / counted.videos
                 chances += trust * (shares - chances) * self._counted
             weights = chances**2 * self.actions

@@ -43,7 +43,7 @@ class GraphTrainingOptions(Options):
     clips_per_step: int = Field(8, ge=1, le=1024, description="A clip is up to 32 frames of one video.")
     validation_share: float = Field(0.12, ge=0, le=0.5, description="Of the videos, held out to stop early.")
     patience: int = Field(3, ge=1, description="Epochs without a better validation loss before stopping.")
-    relabel: bool = Field(False, description="After the first epoch, the model chooses each caption's boxes.")
+    relabel: bool = Field(True, description="After the first epoch, the model chooses each caption's boxes.")
     seed: int = Field(0, ge=0, lt=2**32)
 
 

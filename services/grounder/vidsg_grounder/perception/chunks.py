@@ -39,8 +39,9 @@ class ChunkBuilder:
             self._times_s.append(frame.time_s)
             self._colours.append(block_colours(frame.pixels, MOTION_GRID))
             self._cuts.append(len(self._colours) > 1 and is_cut(*self._colours[-2:]))
-        encoded = self._encoding.submit(self._encode, frames, self._cuts[-len(frames) :])
-        found = self._finder.find([frame.time_s for frame in frames], [frame.pixels for frame in frames])
+        pictures = [frame.pixels for frame in frames]
+        encoded = self._encoding.submit(self._encode, pictures)
+        found = self._finder.find([frame.time_s for frame in frames], pictures)
         self._found += found
         for (kept, person), cells in zip(found, encoded.result(), strict=True):
             around = WHOLE_FRAME if person is None else boxes.scaled(person, PERSON_MARGIN)

@@ -10,7 +10,7 @@ from vidsg_shared.features.frames import Detections
 from vidsg_shared.networks.detector import decode_detections, embed_names
 from vidsg_shared.networks.patches import PatchGrid
 from vidsg_shared.networks.runtime import Runtime
-from vidsg_shared.networks.streams import CHANGE_LEVELS, PictureStream
+from vidsg_shared.networks.streams import PictureStream
 from vidsg_shared.vocabulary.knowledge import knowledge
 
 # A box comes from one patch, but is out of date once this much of the area under it has changed.
@@ -32,7 +32,7 @@ class DetectorPass:
     def __init__(self, runtime: Runtime, grid: PatchGrid, *, reuse: bool) -> None:
         self._grid, self._grid_side = grid, runtime.grid_side
         self._names = embed_names(knowledge().things)
-        stream = PictureStream(runtime, grid, CHANGE_LEVELS, self._outdated)
+        stream = PictureStream(runtime, grid, self._outdated)
         self._run = stream.run if reuse else stream.run_whole
         self._outputs: np.ndarray | None = None
         self._latest: Candidates

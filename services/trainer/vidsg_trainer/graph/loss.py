@@ -12,11 +12,14 @@ from vidsg_trainer.graph.census import true_if_unsaid
 from vidsg_trainer.graph.examples import Examples
 
 PAIR_MENTION_RATE = 0.6
+# The price of overruling general knowledge on a predicate. Without it, the network learns captions' turns of phrase.
+RESTRAINT = 0.3
 
 
 class CaptionLoss:
     def __init__(self, prior: Prior, mention_rates: np.ndarray) -> None:
         self._rates, self._class_count = mention_rates.astype(np.float32), len(prior.labels)
+        self._known = prior.known
         # [slots, slots]. "Not touching" rules out "holding", and the other way round.
         self._same_family = (prior.families[:, None] == prior.families).astype(np.float32)
         self._rules_out = self._same_family * (prior.negative[:, None] != prior.negative)
@@ -31,8 +34,11 @@ class CaptionLoss:
         said, complete = said[paired].astype(np.float32), examples.complete[paired, None]
         false = (said @ self._rules_out > 0) | (complete & (said @ self._same_family > 0))
         predicates = np.maximum(said, ~false * true_if_unsaid(chances[paired, 1:], self._rates * ~complete))
-        return _cross_entropy(logits[:, 0], examples.labelled, affinity[examples.labelled]) + _cross_entropy(
-            logits[:, 1:], paired, predicates
+        prices = paired[:, None] * ~examples.complete[:, None] * self._known * RESTRAINT
+        return (
+            _cross_entropy(logits[:, 0], examples.labelled, affinity[examples.labelled])
+            + _cross_entropy(logits[:, 1:], paired, predicates)
+            + (torch.from_numpy(prices).to(residuals) * residuals[:, 1:] ** 2).sum()
         )
 
     def _relabel(self, examples: Examples, affinity_logits: np.ndarray) -> np.ndarray:
