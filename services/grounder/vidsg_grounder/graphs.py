@@ -25,7 +25,14 @@ class GraphWriter:
         self._labels = labels
         self._numbers: dict[int, int] = {}
 
-    def frames(self, scene: Scene, links: Links, unlinked: np.ndarray | None = None) -> Iterator[FrameGraph]:
+    def frames(
+        self,
+        scene: Scene,
+        links: Links,
+        *,
+        unlinked: np.ndarray | None = None,
+        predicate_scores: np.ndarray | None = None,
+    ) -> Iterator[FrameGraph]:
         """Every frame of the scene, with the objects that `links` join and the rows in `unlinked`."""
         objects = scene.objects
         rows = np.unique(np.concatenate([links.subjects, links.objects, *([] if unlinked is None else [unlinked])]))
@@ -41,17 +48,20 @@ class GraphWriter:
         ):
             things[frame].append({"id": number, "label": self._labels[index], "score": score, "box": box})
 
-        links = links[np.argsort(-links.scores, kind="stable")]
+        columns = {
+            "subject": numbers[links.subjects],
+            "predicate": links.predicates,
+            "object": numbers[links.objects],
+            "score": links.scores.astype(float).round(6),
+        }
+        if predicate_scores is not None:
+            columns["predicate_score"] = predicate_scores.astype(float).round(3)
+        order = np.argsort(-links.scores, kind="stable")
         relations: list[list[dict]] = [[] for _ in scene.frames]
-        for frame, subject, predicate, thing, score in zip(
-            objects.frames[links.subjects].tolist(),
-            numbers[links.subjects].tolist(),
-            links.predicates.tolist(),
-            numbers[links.objects].tolist(),
-            links.scores.astype(float).round(6).tolist(),
-            strict=True,
+        for frame, *values in zip(
+            *(column[order].tolist() for column in (objects.frames[links.subjects], *columns.values())), strict=True
         ):
-            relations[frame].append({"subject": subject, "predicate": predicate, "object": thing, "score": score})
+            relations[frame].append(dict(zip(columns, values, strict=True)))
         for features, own_things, own_relations in zip(scene.frames, things, relations, strict=True):
             yield FrameGraph.model_validate(
                 {"time_s": round(features.time_s, 4), "objects": own_things, "relations": own_relations}

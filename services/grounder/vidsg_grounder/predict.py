@@ -25,14 +25,15 @@ def predict_frames(
     writer = GraphWriter(prior.labels)
     for scene in model.reader.read(record):
         progress(STAGE, done, record.summary.frame_count)
-        scores = model.score(scene)
+        scores, chances = model.score(scene)
         if min_score == 0:
-            yield from writer.frames(scene, _links(scene, prior, scores, *_ranked(scene, scores)))
+            chosen = _ranked(scene, scores)
+            yield from writer.frames(scene, _links(scene, prior, scores, *chosen), predicate_scores=chances[chosen])
         else:
             distinct, sure = distinct_objects(scene, prior)
             scores = scores * (distinct[scene.pairs.actors] & distinct[scene.pairs.things])[:, None]
             chosen = telling_relations(scene, prior, scores, min_score or DEFAULT_MIN_SCORE)
-            yield from writer.frames(scene, _links(scene, prior, scores, *chosen), np.flatnonzero(sure))
+            yield from writer.frames(scene, _links(scene, prior, scores, *chosen), unlinked=np.flatnonzero(sure))
         done += len(scene.frames)
     progress(STAGE, done, done)
 

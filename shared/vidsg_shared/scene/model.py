@@ -50,17 +50,18 @@ class GraphModel:
         return RelationNetwork(shape, self.reader.namer.class_embeddings, embeddings, [slot.key for slot in slots])
 
     @torch.inference_mode()
-    def score(self, scene: Scene) -> np.ndarray:
-        """Each triplet's score [P, slots]."""
+    def score(self, scene: Scene) -> tuple[np.ndarray, np.ndarray]:
+        """Each triplet's score [P, slots], and its predicate's own chance [P, slots]."""
         if not len(scene.pairs):
-            return np.zeros((0, len(self.reader.prior.slots)), np.float32)
+            nothing = np.zeros((0, len(self.reader.prior.slots)), np.float32)
+            return nothing, nothing
         logits = self.judge.logits(scene)
         if self.network is not None:
             logits += self.network(pair_inputs(scene, logits)).cpu().numpy()
         affinity, chances = np.hsplit(expit(logits), [1])
         scores, radius = affinity * chances, int(SMOOTHING_RADIUS_S * scene.fps)
         nearby, _ = mean_along_tracks(scene.pair_tracks, scene.pairs.frames, scores, radius, len(scene.frames))
-        return (scores + nearby) / 2
+        return (scores + nearby) / 2, chances
 
     def save(self, folder: ModelFolder, counts: Counts) -> None:
         assert self.network is not None

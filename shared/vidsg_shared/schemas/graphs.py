@@ -33,6 +33,11 @@ class Relation(BaseModel):
     predicate: str
     object: int
     score: float = Field(1.0, description="The whole triplet's, comparable across a frame.")
+    predicate_score: float | None = Field(
+        None,
+        description="In a ranked list: the predicate's own chance, if the two objects are right and engaged.",
+        exclude_if=lambda score: score is None,
+    )
 
 
 class FrameGraph(BaseModel):

@@ -35,7 +35,7 @@ def rank_truth(
     confident = [
         is_best
         if family_of.get(relation.predicate) == _SINGLE_LABEL_FAMILY
-        else relation.score > semi_threshold * scores[relation.subject] * scores[relation.object]
+        else _predicate_score(relation, scores) > semi_threshold
         for relation, is_best in zip(ranked, best, strict=True)
     ]
     same = _same_objects(truth, predicted, _MATCHING_IOU, pixel_size)
@@ -77,3 +77,9 @@ def _same_objects(
     close = np.argwhere(iou(a[:, None], b[None]) >= least_iou - 1e-6)
     pairs = ((first.objects[i], second.objects[j]) for i, j in close)
     return {(one.id, other.id) for one, other in pairs if one.label == other.label}
+
+
+def _predicate_score(relation: Relation, object_scores: dict[int, float]) -> float:
+    if relation.predicate_score is not None:
+        return relation.predicate_score
+    return relation.score / max(object_scores[relation.subject] * object_scores[relation.object], 1e-12)
