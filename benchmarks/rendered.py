@@ -1,6 +1,6 @@
 """Videos with known truth: photographs moved about on a wall, with a caption that gives no times.
 
-In each, a person lifts or lowers a cup, does the same or the opposite to a cat, and walks off. Lifting and
+In each, a person lifts and lowers a cup or a cat, in either order and at any pace, and walks off. Lifting and
 lowering pass through the same places, so that one frame cannot tell them apart.
 """
 
@@ -41,9 +41,10 @@ def _script(chance: random.Random) -> tuple[list[Step], str]:
             places = {name: (1 - right, top, 1 - left, bottom) for name, (left, top, right, bottom) in places.items()}
         steps.append((places, predicates))
 
-    for thing in chance.sample(["cup", "cat"], 2):
-        motion, stand = chance.choice(list(MOTIONS)), chance.uniform(0.36, 0.42)
-        tops = np.linspace(chance.uniform(0.04, 0.12), chance.uniform(0.52, 0.6), chance.randint(4, 8))
+    thing, stand = chance.choice(["cup", "cat"]), chance.uniform(0.36, 0.42)
+    highest, lowest = chance.uniform(0.04, 0.12), chance.uniform(0.52, 0.6)
+    for motion in chance.sample(list(MOTIONS), 2):
+        tops = np.linspace(highest, lowest, chance.randint(6, 10))[1:-1]
         for top in tops[::-1] if motion == "lifting" else tops:
             add(stand, thing, top, [motion])
         clauses.append(f"{MOTIONS[motion]} a {thing}")

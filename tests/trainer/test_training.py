@@ -163,7 +163,9 @@ def test_going_on_from_a_model_keeps_its_words_and_weights(scenes, videos, new_f
     first, second = new_folder(), new_folder()
     train(videos, first, None, epochs=20, learning_rate=3e-3)
     record = videos[0].record
-    sentences = [PlacedSentence(text="", triplets=[("person", "admiring", "cat")], start_s=0, end_s=9)]
+    sentences = [
+        PlacedSentence(text="", triplets=[("person", "admiring", scenes[0][1][0].objects[1].label)], start_s=0, end_s=9)
+    ]
     frames = ground_video(record, sentences, None, GroundingOptions())
     train([TrainingVideo("", record, sentences, frames.copy)], second, None, base=first, epochs=1)
     model = load_graph_model(second, None)

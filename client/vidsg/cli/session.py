@@ -26,6 +26,8 @@ def run_async(command: Callable[Arguments, Coroutine[Any, Any, None]]) -> Callab
 
     @wraps(command)
     def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
+        # A shell starts background commands with SIGINT ignored, and SIGTERM would then be ignored too.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
         try:
             asyncio.run(command(*args, **kwargs))

@@ -45,6 +45,7 @@ class PairCounts(BaseModel):
 class Counts(BaseModel):
     """What training learned, by name, so that it also serves another vocabulary with the same words."""
 
+    videos: int = 0
     pairs: dict[str, dict[str, PairCounts]] = {}  # by actor, then thing
     slot_shares: dict[str, float] = {}  # over all pairs
 
@@ -144,12 +145,19 @@ class Prior:
         engaged = fmean(group.engaged for group in groups) * ENGAGEMENT_OF_KIND[kind]
         return engaged, np.sum([self._group_chances(group, kind) for group in groups], axis=0) / len(groups)
 
+    def _is_listed(self, actor: int, thing: int) -> bool:
+        known = knowledge()
+        return bool(known.actors_of(self.labels[actor]) and known.group_of.keys() & names_of(self.labels[thing]))
+
     def _row(self, actor: int, thing: int) -> np.ndarray:
         """[1 + layouts + slots]: engagement, each layout's share of the predicates, and each slot's chance."""
         if (actor, thing) not in self._rows:
             engaged, chances = self.general_row(actor, thing)
             if counted := self.counts.pairs.get(self.labels[actor], {}).get(self.labels[thing]):
-                engaged += max(LEARNED_ENGAGEMENT - engaged, 0) * counted.videos / (counted.videos + UNLISTED_WEIGHT)
+                # Captions never say when two things are not engaged. So what is known of them stands, unless they are
+                # what much of the data set is about.
+                rivals = self.counts.videos - counted.videos if self._is_listed(actor, thing) else 0
+                engaged = max(engaged, LEARNED_ENGAGEMENT * counted.videos / (counted.videos + rivals + 1))
                 weights = np.where(chances > UNKNOWN_PREDICATE_CHANCE, LISTED_WEIGHT, UNLISTED_WEIGHT)
                 trust = counted.videos / (counted.videos + weights)
                 shares = np.array([counted.slots.get(slot.key, 0) for slot in self.slots]) / counted.videos

@@ -40,7 +40,7 @@ class GraphTrainingOptions(Options):
     width: int = Field(256, ge=16, le=4096, multiple_of=8, description="NL-VSGG's networks are 1936 wide.")
     epochs: int = Field(12, ge=0, le=1000, description="At most; with 0, only the prior is re-estimated.")
     learning_rate: float = Field(4e-4, gt=0, le=1)
-    clips_per_step: int = Field(8, ge=1, le=1024, description="A clip is up to 32 frames of one video.")
+    clips_per_step: int = Field(8, ge=1, le=1024, description="At most. A clip is up to 32 frames of one video.")
     validation_share: float = Field(0.12, ge=0, le=0.5, description="Of the videos, held out to stop early.")
     patience: int = Field(3, ge=1, description="Epochs without a better validation loss before stopping.")
     relabel: bool = Field(True, description="After the first epoch, the model chooses each caption's boxes.")

@@ -106,6 +106,7 @@ def estimate_prior(censuses: Sequence[VideoCensus], vocabulary: Vocabulary, base
     rates = (prior.actions * np.where(prior.known, rates, 1)).clip(LEAST_MENTIONED, MOST_MENTIONED)
 
     counts = base.model_copy(deep=True)
+    counts.videos += len(censuses)
     for key, count in videos.items():
         actor, thing, complete = key
         true = said[key] + (0 if complete else (count - said[key]) * true_if_unsaid(general[key], rates))

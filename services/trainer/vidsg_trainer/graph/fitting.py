@@ -18,7 +18,8 @@ from vidsg_trainer.graph.loss import CaptionLoss
 CHECKPOINT_FILE = "checkpoint.pt"
 WEIGHT_DECAY = 0.05
 MOST_GRADIENT_NORM = 5.0
-WARM_UP_STEPS = 20
+WARM_UP_STEPS = 10
+LEAST_STEPS_PER_EPOCH = 6  # A few videos are taken in smaller steps, or there would be too few to learn from.
 
 Clips = Sequence[tuple[int, int]]
 
@@ -49,16 +50,15 @@ class Fitter:
     def _pass_over(self, clips: Clips, stage: str, progress: Progress, epoch: int = 0) -> float | None:
         """The mean loss of a labelled pair. Epochs count from 1; 0 only measures."""
         options, total = self._options, np.zeros(2)
-        starts = range(0, len(clips), options.clips_per_step)
+        size = max(1, min(options.clips_per_step, len(clips) // LEAST_STEPS_PER_EPOCH))
+        starts = range(0, len(clips), size)
         for index, start in enumerate(starts):
             progress(stage, start, len(clips))
             rate = None
             if epoch:
                 step = (epoch - 1) * len(starts) + index
                 rate = options.learning_rate * min((step + 1) / WARM_UP_STEPS, 1 - step / len(starts) / options.epochs)
-            total += self.step(
-                clips[start : start + options.clips_per_step], rate, relabel=options.relabel and epoch > 1
-            )
+            total += self.step(clips[start : start + size], rate, relabel=options.relabel and epoch > 1)
         return total[0] / total[1] if total[1] else None
 
     def fit(
