@@ -1,8 +1,12 @@
 import os
+import signal
 
 import pytest
 
 from tests.servers import SERVER_SETTINGS, Postgres, Redis, SeaweedS3, find_program
+
+# Tests of Ctrl-C need it even when a shell has started them in the background, with SIGINT ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def need_program(name, package):

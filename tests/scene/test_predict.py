@@ -5,8 +5,12 @@ import pytest
 
 from tests import samples
 from tests.scenes import perceived, predicted, triplets
+from vidsg_grounder.perception.passes import Candidates
+from vidsg_grounder.perception.regions import RegionFinder
 from vidsg_shared import boxes
 from vidsg_shared.features.record import CHUNK_FRAMES
+from vidsg_shared.networks.detector import detector_runtime, embed_names
+from vidsg_shared.progress import ignore_progress
 from vidsg_shared.schemas.vocabulary import Vocabulary
 from vidsg_shared.storage import Storage
 from vidsg_shared.vocabulary.builtin import builtin_vocabulary
@@ -102,3 +106,17 @@ def test_an_interrupted_perception_resumes_and_stores_the_same(tmp_path):
     assert ids_of(frames[0], "Person")[0] == ids_of(frames[-1], "Person")[0]
     stored_bytes = sum(file.stat().st_size for file in (tmp_path / "resumed").rglob("*") if file.is_file())
     assert stored_bytes / count <= 96_000
+
+
+def test_clothes_in_the_same_box_do_not_displace_the_person():
+    class SureShirtAndPerson:
+        def run(self, pictures):
+            box = np.array([[0, 0, 1, 1]] * 2, np.float32)
+            names = embed_names(["shirt", "man"])
+            return [Candidates(box, names, np.array([-0.95, -1]), np.full(2, 100.0), best_logits=np.array([0.5, -1.4]))]
+
+    pixels = samples.compose({}).copy()
+    finder = RegionFinder(detector_runtime(ignore_progress), pixels)
+    finder._whole = SureShirtAndPerson()
+    [(kept, _)] = finder.find([0], [pixels])
+    assert kept.embeddings.tolist() == embed_names(["man"]).tolist()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import binary_dilation
 
 from vidsg_shared import boxes
 from vidsg_shared.features.frames import Detections
@@ -16,6 +17,7 @@ from vidsg_shared.vocabulary.knowledge import knowledge
 # A box comes from one patch, but is out of date once this much of the area under it has changed.
 OUTDATED_SHARE = 0.04
 LEAST_WATCHED_LOGIT = -4.0
+LEAST_SURE_LOGIT = -2.0
 
 
 @dataclass
@@ -55,4 +57,6 @@ class DetectorPass:
     def _outdated(self, changed: np.ndarray) -> np.ndarray:
         outdated = self._latest.best_logits > LEAST_WATCHED_LOGIT
         outdated[outdated] = changed_share(self._latest.boxes[outdated], changed, self._grid) > OUTDATED_SHARE
-        return outdated
+        # As a thing moves, a neighbouring patch may take over its box.
+        sure = outdated & (self._latest.best_logits > LEAST_SURE_LOGIT)
+        return outdated | binary_dilation(sure.reshape(self._grid), np.ones((3, 3))).ravel()

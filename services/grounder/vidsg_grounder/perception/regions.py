@@ -1,6 +1,7 @@
 """Choosing the regions to keep: those that look like something, above all near people."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from vidsg_grounder.perception.close_ups import CloseUps
 from vidsg_grounder.perception.passes import Candidates, DetectorPass
 from vidsg_shared import boxes
-from vidsg_shared.features.frames import Detections
 from vidsg_shared.networks.detector import embed_names
 from vidsg_shared.networks.patches import PatchGrid
 from vidsg_shared.networks.runtime import Runtime
@@ -18,6 +18,7 @@ from vidsg_shared.vocabulary.knowledge import knowledge
 KEPT_REGIONS = 64
 DUPLICATE_IOU = 0.8
 LEAST_PERSON_LOGIT = -2.5
+PERSON_LEAD_LOGITS = 2.0
 NEARNESS_LOGITS = 6.0  # what a region loses for lying a whole frame away from the nearest person
 
 
@@ -37,8 +38,7 @@ class RegionFinder:
     def find(self, times_s: Sequence[float], pictures: Sequence[np.ndarray]) -> list[FrameRegions]:
         if reuses_tokens() and len(pictures) > 1:  # What to compute for a frame depends on the one before.
             return [self.find([time_s], [pixels])[0] for time_s, pixels in zip(times_s, pictures, strict=True)]
-        wholes = self._whole.run(pictures)
-        people = [self._people(whole) for whole in wholes]
+        wholes, people = zip(*map(self._people_first, self._whole.run(pictures)), strict=True)
         main_people = [present[0] if len(present) else None for present in people]
         close_ups = self._close_ups.find(times_s, pictures, wholes, main_people)
         return [
@@ -46,12 +46,13 @@ class RegionFinder:
             for whole, close, present, main in zip(wholes, close_ups, people, main_people, strict=True)
         ]
 
-    def _people(self, regions: Detections) -> np.ndarray:
-        """Boxes [P, 4], the most prominent first."""
-        logits = regions.logits(self._person).max(axis=1)
-        found = np.flatnonzero(logits > LEAST_PERSON_LOGIT)
-        prominence = logits[found] + 0.5 * np.log(boxes.area(regions.boxes[found]) + boxes.TINY)
-        return regions.boxes[found[np.argsort(-prominence)]]
+    def _people_first(self, whole: Candidates) -> tuple[Candidates, np.ndarray]:
+        """The candidates, with people ranked above clothes in the same box; and their boxes, the main one first."""
+        logits = whole.logits(self._person).max(axis=1)
+        found = logits > LEAST_PERSON_LOGIT
+        prominence = logits[found] + 0.5 * np.log(boxes.area(whole.boxes[found]) + boxes.TINY)
+        ranks = np.where(found, np.maximum(logits + PERSON_LEAD_LOGITS, whole.best_logits), whole.best_logits)
+        return replace(whole, best_logits=ranks), whole.boxes[found][np.argsort(-prominence)]
 
 
 def _select(candidates: Candidates, people: np.ndarray) -> Candidates:
