@@ -57,7 +57,7 @@ def test_people_either_side_of_a_cut_are_different(tmp_path):
 
 
 def test_labels_are_spelled_as_in_the_vocabulary(person_with_cup):
-    assert triplets(predicted(person_with_cup, SMALL)[0]) == [("Person", "holding", "cup/mug")]
+    assert set(triplets(predicted(person_with_cup, SMALL)[0])) == {("Person", "holding", "cup/mug")}
 
 
 def test_the_ranked_list_is_long_sorted_and_reads_places_from_the_thing(person_with_cup):

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks import rendered
 from tests.scenes import perceived, predicted, triplets
-from vidsg_grounder.ground import ground_video
+from vidsg_grounder.ground import ground_video, take_turns
 from vidsg_grounder.negatives import negative_labels, uncovered_stretches
 from vidsg_shared import boxes
 from vidsg_shared.errors import InvalidInput
@@ -110,6 +110,21 @@ def test_negatives_go_to_the_pairs_that_part_most(videos):
         assert (start.time_s, end.time_s) == (video.sentences[-1].end_s, video.record.summary.duration_s - 0.5)
         assert {predicate for _, predicate, _ in triplets(start)} == {"not looking at"}
         assert {predicate for _, predicate, _ in triplets(end)} == {"not looking at", "not contacting"}
+
+
+@pytest.mark.parametrize(
+    ("second", "spans"),
+    [
+        ({}, [(0, 4), (4, 8)]),
+        ({"simultaneous": True}, [(0, 6), (2, 8)]),
+        ({"caption_index": 1}, [(0, 6), (2, 8)]),
+        ({"triplets": [("person", "closing", "window")]}, [(0, 6), (2, 8)]),
+    ],
+)
+def test_successive_actions_on_one_thing_take_turns(second, spans):
+    first = PlacedSentence(text="", triplets=[("person", "opening", "door")], start_s=0, end_s=6)
+    second = {"text": "", "triplets": [("person", "closing", "door")], "start_s": 2, "end_s": 8} | second
+    assert [(each.start_s, each.end_s) for each in take_turns([first, PlacedSentence(**second)])] == spans
 
 
 def test_uncovered_stretches():

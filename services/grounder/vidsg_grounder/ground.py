@@ -1,6 +1,7 @@
 """Pseudo-localised graphs: each sentence's triplets get boxes on the frames where the sentence was placed."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -30,6 +31,20 @@ def during(sentence: PlacedSentence, times_s: np.ndarray, fps: float) -> np.ndar
     return nearest | ((times_s >= sentence.start_s) & (times_s < sentence.end_s))
 
 
+def take_turns(sentences: Sequence[PlacedSentence]) -> list[PlacedSentence]:
+    """ "Opens the door, then closes it": frames look alike for both, so where their spans overlap, each gets half."""
+    turns = [sentence.model_copy() for sentence in sentences]
+    for first, second in pairwise(turns):
+        same_pair = {each[::2] for each in first.triplets} & {each[::2] for each in second.triplets}
+        if first.caption_index != second.caption_index or second.simultaneous or not same_pair:
+            continue
+        if first.end_s is not None and second.start_s is not None and second.end_s is not None:
+            overlap_s = min(first.end_s, second.end_s) - second.start_s
+            if overlap_s > 0:
+                first.end_s = second.start_s = second.start_s + overlap_s / 2
+    return turns
+
+
 def ground_video(
     record: FeatureRecord,
     sentences: Sequence[PlacedSentence],
@@ -41,7 +56,9 @@ def ground_video(
     if not sentences:
         return []
     finder = TripletFinder([triplet for sentence in sentences for triplet in sentence.triplets], vocabulary)
-    choose = _by_interaction if options.choice == "interaction" else _by_score
+    choose = _by_score
+    if options.choice == "interaction":
+        choose, sentences = _by_interaction, take_turns(sentences)
     writer, labelled = GraphWriter(finder.reader.prior.labels), []
     for scene in finder.reader.read(record, pairs_per_frame=PAIRS_PER_FRAME):
         links = []
