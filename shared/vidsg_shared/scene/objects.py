@@ -14,7 +14,7 @@ from vidsg_shared.schemas.vocabulary import names_of
 from vidsg_shared.tables import Table, group_maximum, unit
 from vidsg_shared.vocabulary.knowledge import knowledge
 
-# The detector's probabilities are low: it is right about half the time at this logit.
+# The detector's probabilities are low, so this logit is taken as even odds.
 EVEN_ODDS_LOGIT = -2.0
 SHARPNESS = 1.3
 ENCODER_WEIGHT = 30.0  # detector logits for each unit of cosine similarity
