@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ import transformers
 from tests import samples
 from vidsg_shared import boxes
 from vidsg_shared.networks.cells import Cells
+from vidsg_shared.networks.changes import block_colours, changed_patches, is_cut
 from vidsg_shared.networks.checkpoints import Checkpoint
 from vidsg_shared.networks.detector import decode_detections, detector_runtime, embed_names
 from vidsg_shared.networks.encoder import encoder
@@ -20,7 +22,7 @@ from vidsg_shared.networks.patches import PatchGrid, resize_to_patches
 from vidsg_shared.networks.runtime import TorchRuntime
 from vidsg_shared.networks.settings import network_settings
 from vidsg_shared.networks.siglip import SiglipBackbone
-from vidsg_shared.networks.streams import PictureStream, block_colours, is_cut
+from vidsg_shared.networks.streams import PictureStream
 from vidsg_shared.progress import ignore_progress
 from vidsg_shared.tables import unit
 
@@ -86,25 +88,46 @@ def test_recomputing_some_patches_of_the_same_picture_changes_nothing(float32):
         assert session(patches[slots], cells[slots], slots) == pytest.approx(whole[slots], abs=0.02)
 
 
-@pytest.mark.skipif(torch.cuda.is_available(), reason="a GPU computes whole frames")
+def stale_after(before, after, watched=()):
+    stream, watched = PictureStream(detector_runtime(ignore_progress), WIDE), np.reshape(watched, (-1, 4))
+    everything = stream.stale(before, watched)
+    assert len(everything) == WIDE.rows * WIDE.columns
+    stream.update(before, everything)
+    stale = stream.stale(after, watched)
+    stream.update(after, stale)
+    assert not len(stream.stale(after, watched))
+    return len(stale) / len(everything)
+
+
 @pytest.mark.parametrize("brightness", [1, 0.25])
 def test_only_what_changed_is_computed_and_a_small_hand_counts(brightness):
-    stream = PictureStream(detector_runtime(ignore_progress), WIDE)
     still = samples.compose(SCENE, (480, 270))
     with_hand = still.copy()
     with_hand[40:50, 400:410] = (150, 110, 90)
-    shares = []
-    for pixels in (still, still, with_hand):
-        stream.run([(pixels * brightness).astype(np.uint8)])
-        shares.append(stream.computed_share)
-    assert shares[:2] == [1, 0]
-    assert 0 < shares[2] < 0.05
+    still, with_hand = ((pixels * brightness).astype(np.uint8) for pixels in (still, with_hand))
+    assert stale_after(still, still) == 0
+    assert 0 < stale_after(still, with_hand) < 0.05
+    assert 0 < stale_after(with_hand, still) < 0.05
+
+
+def test_a_faint_change_counts_only_where_it_is_watched_for():
+    still = samples.compose(SCENE, (480, 270)).copy()
+    shaded = still.copy()
+    shaded[20:60, 380:440] -= 20
+    assert stale_after(still, shaded) == 0
+    assert 0 < stale_after(still, shaded, [0.7, 0, 1, 0.3]) < 0.1
+
+
+def test_a_trembling_camera_costs_little_and_a_pan_a_lot():
+    wide = samples.compose({"cup": (0, 0, 1, 1)}, (640, 270))
+    first, trembled, panned = (wide[:, left : left + 480].copy() for left in (0, 3, 100))
+    assert stale_after(first, trembled) < 0.1 < 0.6 < stale_after(first, panned)
 
 
 def test_a_cut_is_told_from_a_light_going_on():
     cat, cup = (samples.compose({name: (0, 0, 1, 1)}).copy() for name in ("cat", "cup"))
     colours = [block_colours(pixels, WIDE) for pixels in (cat // 3, cat, cup)]
-    assert (is_cut(colours[1], colours[0]), is_cut(colours[2], colours[1])) == (False, True)
+    assert [is_cut(now, then, changed_patches(now, then)) for then, now in pairwise(colours)] == [False, True]
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")

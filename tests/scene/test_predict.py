@@ -6,7 +6,8 @@ import pytest
 from tests import samples
 from tests.scenes import perceived, predicted, triplets
 from vidsg_grounder.perception.passes import Candidates
-from vidsg_grounder.perception.regions import RegionFinder
+from vidsg_grounder.perception.regions import select_regions
+from vidsg_grounder.perception.whole_frames import WholeFrames
 from vidsg_shared import boxes
 from vidsg_shared.features.record import CHUNK_FRAMES
 from vidsg_shared.networks.detector import detector_runtime, embed_names
@@ -109,14 +110,8 @@ def test_an_interrupted_perception_resumes_and_stores_the_same(tmp_path):
 
 
 def test_clothes_in_the_same_box_do_not_displace_the_person():
-    class SureShirtAndPerson:
-        def run(self, pictures):
-            box = np.array([[0, 0, 1, 1]] * 2, np.float32)
-            names = embed_names(["shirt", "man"])
-            return [Candidates(box, names, np.array([-0.95, -1]), np.full(2, 100.0), best_logits=np.array([0.5, -1.4]))]
-
-    pixels = samples.compose({}).copy()
-    finder = RegionFinder(detector_runtime(ignore_progress), pixels)
-    finder._whole = SureShirtAndPerson()
-    [(kept, _)] = finder.find([0], [pixels])
+    box, names = np.array([[0, 0, 1, 1]] * 2, np.float32), embed_names(["shirt", "man"])
+    found = Candidates(box, names, np.array([-0.95, -1]), np.full(2, 100.0), best_logits=np.array([0.5, -1.4]))
+    pixels = samples.compose({})
+    kept = select_regions(WholeFrames(detector_runtime(ignore_progress), pixels).view(pixels, found), None)
     assert kept.embeddings.tolist() == embed_names(["man"]).tolist()

@@ -1,45 +1,57 @@
 """Perceive once: decode a video, run the detector and the encoder, and store what every later step reads."""
 
-import itertools
-from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from itertools import islice
 from typing import BinaryIO
 
 import numpy as np
 
 from vidsg_grounder.perception.chunks import ChunkBuilder
+from vidsg_grounder.perception.lanes import open_lanes
 from vidsg_shared.features.record import CHUNK_FRAMES, FeatureRecord, RecordSummary
-from vidsg_shared.media.decode import Frame, FrameSampler, probe
-from vidsg_shared.networks.streams import reuses_tokens
+from vidsg_shared.media.decode import FrameSampler
+from vidsg_shared.networks.devices import device
 from vidsg_shared.progress import Progress
 
 STAGE = "perceiving"
 MAX_SIDE_PX = 1152  # half again the detector's own size, for close-ups
 
 
-def perceive(record: FeatureRecord, file: BinaryIO, name: str, progress: Progress) -> None:
+def perceive(
+    record: FeatureRecord,
+    file: BinaryIO,
+    name: str,
+    progress: Progress,
+    on_last_frame: Callable[[], None] = lambda: None,
+) -> None:
+    """`on_last_frame` is called when every frame is under way, and cores are about to fall idle."""
     if record.exists():
         return
-    probe(file, name)  # Refuse a bad file before any network is loaded.
-    file.seek(0)
-    first_chunk = record.full_chunks_written()
-    done = first_chunk * CHUNK_FRAMES
+    done = record.full_chunks_written() * CHUNK_FRAMES
     sampler = FrameSampler(file, name, fps=record.fps, max_side_px=MAX_SIDE_PX, start_s=done / record.fps)
     expected = int(np.ceil((sampler.info.duration_s or 0) * record.fps))
-    batch_size = 4 if reuses_tokens() else 32
+    # Batches under way even out the passes' costs, which differ from frame to frame.
+    batch_size, most_under_way = (32, 3) if device().type == "cuda" else (1, 8)
 
-    with ThreadPoolExecutor(1, "decode") as decoding, ThreadPoolExecutor(1, "encode") as encoding:
-        batches = _read_ahead(iter(sampler), batch_size, decoding)
-        for index in itertools.count(first_chunk):
-            chunk_batches = itertools.islice(batches, CHUNK_FRAMES // batch_size)
-            if (first := next(chunk_batches, None)) is None:
-                break
-            chunk = ChunkBuilder(first[0], encoding, progress)
-            for batch in itertools.chain([first], chunk_batches):
-                progress(STAGE, done, max(expected, done + len(batch)))
-                chunk.add(batch)
-                done += len(batch)
-            record.write_chunk(index, *chunk.finish())
+    frames, under_way = iter(sampler), deque[Future[None]]()
+    with open_lanes() as lanes:
+        while batch := list(islice(frames, batch_size)):
+            progress(STAGE, done, max(expected, done + len(batch)))
+            if done % CHUNK_FRAMES == 0:
+                chunk = ChunkBuilder(batch[0], record.fps, lanes, progress)
+            under_way.append(chunk.add(batch))
+            done += len(batch)
+            if done % CHUNK_FRAMES == 0:
+                under_way.append(lanes.encoding.submit(_store, record, chunk))
+            while len(under_way) > most_under_way:
+                under_way.popleft().result()
+        if done % CHUNK_FRAMES:
+            under_way.append(lanes.encoding.submit(_store, record, chunk))
+        on_last_frame()
+        for step in under_way:
+            step.result()
     record.finish(
         RecordSummary(
             frame_count=done,
@@ -51,11 +63,6 @@ def perceive(record: FeatureRecord, file: BinaryIO, name: str, progress: Progres
     )
 
 
-def _read_ahead(frames: Iterator[Frame], batch_size: int, decoding: Executor) -> Iterator[list[Frame]]:
-    def read() -> list[Frame]:
-        return list(itertools.islice(frames, batch_size))
-
-    coming = decoding.submit(read)
-    while batch := coming.result():
-        coming = decoding.submit(read)
-        yield batch
+def _store(record: FeatureRecord, chunk: ChunkBuilder) -> None:
+    frames, timeline = chunk.finish()
+    record.write_chunk(round(frames[0].time_s * record.fps) // CHUNK_FRAMES, frames, timeline)

@@ -31,7 +31,7 @@ def _perceive(run: Run, video: VideoRow) -> FeatureRecord:
     if not record.exists():
         try:
             with run.open_video(video) as file:
-                perceive(record, file, video.path, run.progress)
+                perceive(record, file, video.path, run.progress, run.make_room)
         finally:
             with run.database.session() as session:
                 if session.get(ContentRow, video.sha256) is None:  # deleted while its features were written

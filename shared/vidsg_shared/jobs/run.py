@@ -46,7 +46,7 @@ _HANDOVERS = TypeAdapter(dict[str, Handover])
 class Run:
     """A step may be run again, so it sets counts and never adds to them, and ends its writes in `commit`."""
 
-    def __init__(self, backend: Backend, job: JobRow) -> None:
+    def __init__(self, backend: Backend, job: JobRow, leaves_room: threading.Event) -> None:
         self.backend, self.database, self.storage = backend, backend.database, backend.storage
         self.job, self.lease = job, job.lease or ""
         self.counts: dict[str, int] = dict(job.counts)
@@ -54,6 +54,7 @@ class Run:
         self.commit: Callable[[Session], None] | None = None  # runs only if the lease is still held
         self.obsolete_prefixes: list[str] = []  # deleted after the commit
         self.lost = threading.Event()
+        self._leaves_room = leaves_room
         self._thread = threading.current_thread()
         self._position = (job.stage, job.done, job.total)
         self._epochs = {figures["epoch"]: figures for figures in job.epochs}
@@ -65,6 +66,11 @@ class Run:
             PROCESS_TURNS.give_way(self)
         if self.lost.is_set():
             raise LeaseLost
+
+    def make_room(self) -> None:
+        """Lets the next job start, since what is left of this step cannot keep the cores busy."""
+        PROCESS_TURNS.leave(self)
+        self._leaves_room.set()
 
     def each(self, stage: str, values: list[Value]) -> Iterator[Value]:
         for done, value in enumerate(values):

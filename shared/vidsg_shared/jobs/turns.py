@@ -23,7 +23,8 @@ class Turns:
 
     def leave(self, step: object) -> None:
         with self._moved:
-            self._line.remove(step)
+            if step in self._line:
+                self._line.remove(step)
             self._moved.notify_all()
 
     def give_way(self, step: object) -> None:

@@ -28,6 +28,7 @@ from vidsg_shared.settings import Settings
 
 REPORT_EVERY_S = 0.25
 STOP_WAIT_S = 8
+STEPS_AT_ONCE = 4  # of one queue; all but the last have made room and are ending
 
 logger = logging.getLogger(__name__)
 
@@ -81,10 +82,18 @@ class Workers:
     def _start_consumer(self, queue: str) -> None:
         broker = self._backend.broker
         app = broker.new_app()  # an app has one selection of queues
+        places = threading.Semaphore(STEPS_AT_ONCE)
+
+        def work(job_id: str, queue: str, leaves_room: threading.Event) -> None:
+            with places:
+                self._take(job_id, queue, leaves_room)
+            leaves_room.set()
 
         @app.task(name=TASK_NAME, shared=False)
         def run_step(job_id: str, queue: str) -> None:
-            self._take(job_id, queue)
+            leaves_room = threading.Event()
+            threading.Thread(target=work, args=(job_id, queue, leaves_room), name=queue, daemon=True).start()
+            leaves_room.wait()
 
         # The solo pool reserves no message while it works, and the blocking loop has no global state.
         consumer = WorkController(
@@ -113,17 +122,15 @@ class Workers:
         for consumer in self._consumers:
             consumer.consumer.blueprint.state = CLOSE
 
-    def _take(self, job_id: str, queue: str) -> None:
+    def _take(self, job_id: str, queue: str, leaves_room: threading.Event) -> None:
         logs.job_id.set(job_id)
         try:
             job = None if self._stopping.is_set() else claim(self._backend, job_id, queue, new_id())
             if job:
-                self._attempt(Run(self._backend, job))
+                self._attempt(Run(self._backend, job, leaves_room))
         except Exception as error:
             known = explain(error)
             logger.warning("The job will be tried again: %s", known or error, exc_info=known is None)
-        finally:
-            logs.job_id.set(None)
 
     def _attempt(self, run: Run) -> None:
         step, started_at = run.job.steps[run.job.step_index], time.monotonic()

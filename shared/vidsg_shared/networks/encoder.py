@@ -13,7 +13,7 @@ from vidsg_shared.networks.patches import PatchGrid
 from vidsg_shared.networks.runtime import shared_runtime
 from vidsg_shared.networks.settings import network_settings
 from vidsg_shared.networks.siglip import SiglipBackbone, SiglipPoolingHead
-from vidsg_shared.networks.streams import PictureStream
+from vidsg_shared.networks.streams import PictureStream, reuses_tokens
 from vidsg_shared.networks.text_cache import TextCache
 from vidsg_shared.networks.text_models import TextTower
 from vidsg_shared.progress import Progress
@@ -21,8 +21,8 @@ from vidsg_shared.tables import unit
 
 OPEN_CLIP_PREFIX = "open_clip:"
 
-# Consecutive frames of one video, each uint8 [H, W, 3] -> each one's cells
-EncodeFrames = Callable[[Sequence[np.ndarray]], list[Cells]]
+# Consecutive frames of one video, each uint8 [H, W, 3], and the boxes [B, 4] to watch in them -> each one's cells
+EncodeFrames = Callable[[Sequence[np.ndarray], np.ndarray], list[Cells]]
 
 
 class Encoder(Protocol):
@@ -45,7 +45,15 @@ class SiglipEncoder:
     def open_stream(self, progress: Progress) -> EncodeFrames:
         runtime, width = shared_runtime(SiglipBackbone, self._name, progress), self._head().mix.in_features
         stream = PictureStream(runtime, PatchGrid(runtime.grid_side, runtime.grid_side))
-        return lambda pictures: [Cells(*np.hsplit(outputs, [width])) for outputs in stream.run(pictures)]
+
+        def encode(pictures: Sequence[np.ndarray], watched: np.ndarray) -> list[Cells]:
+            if reuses_tokens():
+                outputs = [stream.update(pixels, stream.stale(pixels, watched)) for pixels in pictures]
+            else:
+                outputs = stream.run_whole(pictures)
+            return [Cells(*np.hsplit(each, [width])) for each in outputs]
+
+        return encode
 
     @torch.inference_mode()
     def finish(self, pooled: np.ndarray) -> np.ndarray:

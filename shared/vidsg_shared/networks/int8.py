@@ -18,6 +18,7 @@ from vidsg_shared.networks.checkpoints import WEIGHTS, Checkpoint
 from vidsg_shared.networks.devices import float_dtype
 from vidsg_shared.networks.runtime import Session
 from vidsg_shared.networks.settings import network_settings
+from vidsg_shared.networks.threads import PASS_THREADS
 from vidsg_shared.networks.vit import Backbone
 from vidsg_shared.progress import Progress
 
@@ -49,8 +50,11 @@ class Int8Runtime:
         for index in range(self._memory_count):
             boundary.input(FIXED_INPUTS + index).tensor().set_element_type(self._memory_type)
             boundary.output(1 + index).tensor().set_element_type(self._memory_type)
-        threads = max(1, int(kind.core_share * torch.get_num_threads()))
-        options = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
+        options = {
+            "NUM_STREAMS": kind.passes_at_once,
+            "INFERENCE_NUM_THREADS": kind.passes_at_once * PASS_THREADS,
+            "ENABLE_CPU_PINNING": False,
+        }
         self._compiled = core.compile_model(boundary.build(), "CPU", options)
         self._spare: SimpleQueue[tuple[openvino.InferRequest, list[list[openvino.Tensor]]]] = SimpleQueue()
 

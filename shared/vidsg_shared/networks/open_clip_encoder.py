@@ -38,7 +38,7 @@ class OpenClipEncoder:
         self._tokenize = open_clip.get_tokenizer(architecture)
 
     def open_stream(self, progress: Progress) -> EncodeFrames:
-        return lambda pictures: [self._encode(Image.fromarray(pixels)) for pixels in pictures]
+        return lambda pictures, watched: [self._encode(Image.fromarray(pixels)) for pixels in pictures]
 
     @torch.inference_mode()
     def _encode(self, picture: Image.Image) -> Cells:

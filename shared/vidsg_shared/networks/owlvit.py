@@ -15,6 +15,7 @@ class OwlVitBackbone(Backbone):
     default_activation = "quick_gelu"
     default_epsilon = 1e-5
     extra_tokens = 1
+    passes_at_once = 2  # over a whole frame, and over a close-up of an earlier one
     exact_layers = ("embed", "box_offsets", "logit_terms")
 
     def build_heads(self, checkpoint: Checkpoint, weights: Weights) -> None:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from vidsg_shared.networks.threads import one_torch_thread
+from vidsg_shared.networks.threads import limit_threads
 
 
 class PatchGrid(NamedTuple):
@@ -25,14 +25,20 @@ class PatchGrid(NamedTuple):
         return (torch.arange(self.rows)[:, None] * grid_side + torch.arange(self.columns)).flatten()
 
 
-def resize_to_patches(picture: Tensor, grid: PatchGrid, patch_px: int, mode: str = "bicubic") -> Tensor:
-    """uint8 [H, W, 3] -> uint8 [rows * columns, patch_px * patch_px * 3], on the picture's device."""
+def resize(picture: Tensor, grid: PatchGrid, patch_px: int, mode: str) -> Tensor:
+    """uint8 [H, W, 3] -> uint8 [rows * patch_px, columns * patch_px, 3], on the picture's device."""
     channels, size = picture[None].permute(0, 3, 1, 2), (grid.rows * patch_px, grid.columns * patch_px)
-    with one_torch_thread():
+    with limit_threads(1):
         if picture.is_cuda:  # Only the CPU resizes bytes.
             resized = functional.interpolate(channels.float(), size, mode=mode, antialias=True)
             resized = resized.round().clamp(0, 255).to(torch.uint8)
         else:
             resized = functional.interpolate(channels, size, mode=mode, antialias=True)
-        strips = resized[0].permute(1, 2, 0).reshape(grid.rows, patch_px, grid.columns, patch_px * 3)
+        return resized[0].permute(1, 2, 0).contiguous()
+
+
+def resize_to_patches(picture: Tensor, grid: PatchGrid, patch_px: int) -> Tensor:
+    """uint8 [H, W, 3] -> uint8 [rows * columns, patch_px * patch_px * 3]"""
+    strips = resize(picture, grid, patch_px, "bicubic").view(grid.rows, patch_px, grid.columns, patch_px * 3)
+    with limit_threads(1):
         return strips.transpose(1, 2).reshape(grid.rows * grid.columns, -1).contiguous()

@@ -32,11 +32,13 @@ class TorchRuntime:
     def __init__(self, backbone: Backbone, target: torch.device, dtype: torch.dtype) -> None:
         self.patch_px, self.grid_side = backbone.patch_px, backbone.grid_side
         self._backbone, self._device = backbone.to(target, dtype).eval(), target
+        self._passes = threading.Semaphore(backbone.passes_at_once)
 
     @torch.inference_mode()
     def _run(self, *inputs: Tensor) -> tuple[np.ndarray, list[Tensor]]:
-        outputs, *memory = self._backbone(*(tensor.to(self._device) for tensor in inputs))
-        return outputs.float().cpu().numpy(), memory
+        with self._passes:
+            outputs, *memory = self._backbone(*(tensor.to(self._device) for tensor in inputs))
+            return outputs.float().cpu().numpy(), memory
 
     def session(self, token_count: int) -> Session:
         backbone = self._backbone

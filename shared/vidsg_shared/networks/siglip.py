@@ -16,7 +16,6 @@ class SiglipBackbone(Backbone):
     prefix = "vision_model."
     default_activation = ACTIVATION
     default_epsilon = EPSILON
-    core_share = 0.5  # It runs beside the detector, which has more to do.
 
     def build_heads(self, checkpoint: Checkpoint, weights: Weights) -> None:
         # The last feed-forward layers have a few huge activations, which leave int8 no room for the rest.

@@ -1,10 +1,13 @@
-"""Keeping small arithmetic on one thread. Idle pool threads spin, which takes cores from the backbones."""
+"""How many threads arithmetic takes. Idle pool threads spin, which takes cores from the backbones."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
 import torch
 from threadpoolctl import ThreadpoolController
+
+# Three passes run side by side, though not all of the time. One that shared its cores would keep waiting for
+# whichever of its threads was pushed aside.
+PASS_THREADS = max(1, round(0.4 * torch.get_num_threads()))
 
 _pools = ThreadpoolController()
 # For good: NumPy only sees a frame's worth of numbers at a time here, and its limit is not per thread.
@@ -12,9 +15,7 @@ _pools.limit(limits=1, user_api="blas")
 _openmp = _pools.select(user_api="openmp")
 
 
-@contextmanager
-def one_torch_thread() -> Iterator[None]:
-    """For the calling thread alone."""
+def limit_threads(count: int) -> AbstractContextManager:
+    """For the networks that the calling thread runs: until the end of a `with`, or else for good."""
     torch.get_num_threads()  # A thread's first call sets its count, which would undo the limit.
-    with _openmp.limit(limits=1):
-        yield
+    return _openmp.limit(limits=count)

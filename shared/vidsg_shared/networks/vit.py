@@ -75,7 +75,7 @@ class Backbone(nn.Module):
     default_activation: str
     default_epsilon: float
     extra_tokens = 0
-    core_share = 1.0
+    passes_at_once = 1
     exact_layers: tuple[str, ...] = ("embed",)  # those that int8 would hurt most
 
     def __init__(self, checkpoint: Checkpoint) -> None:

@@ -92,10 +92,10 @@ class ObjectNamer:
         rows, classes, scores = rows[order], classes[order], scores[order]
 
         found, same_class = regions.boxes[rows], classes[:, None] == classes
-        areas, shared = boxes.area(found) + boxes.TINY, boxes.intersection(found[:, None], found)
-        kept = boxes.suppress(same_class & (shared > DUPLICATE_IOU * (areas[:, None] + areas - shared)))
+        overlap, inside = boxes.iou(found[:, None], found), boxes.covered(found[:, None], found) > PART_COVERED
+        kept = boxes.suppress(same_class & (overlap > DUPLICATE_IOU))
         # A box inside or around a better one of its class is mostly a part of it, or a crowd.
-        nested = same_class & (shared > PART_COVERED * np.minimum(areas[:, None], areas))
+        nested = same_class & (inside | inside.T)
         scores = np.where(np.triu(nested, 1)[kept].any(axis=0), PART_PENALTY * scores, scores)
 
         acts = self.acts[classes]

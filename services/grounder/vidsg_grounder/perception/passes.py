@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import binary_dilation
 
-from vidsg_shared import boxes
 from vidsg_shared.features.frames import Detections
+from vidsg_shared.networks.changes import changed_share
 from vidsg_shared.networks.detector import decode_detections, embed_names
 from vidsg_shared.networks.patches import PatchGrid
 from vidsg_shared.networks.runtime import Runtime
@@ -16,7 +16,7 @@ from vidsg_shared.vocabulary.knowledge import knowledge
 
 # A box comes from one patch, but is out of date once this much of the area under it has changed.
 OUTDATED_SHARE = 0.04
-LEAST_WATCHED_LOGIT = -4.0
+LEAST_WATCHED_LOGIT = -3.0
 LEAST_SURE_LOGIT = -2.0
 
 
@@ -25,23 +25,24 @@ class Candidates(Detections):
     best_logits: np.ndarray  # [R], for any everyday thing: whether the region is anything at all
 
 
-def changed_share(areas: np.ndarray, changed: np.ndarray, grid: PatchGrid) -> np.ndarray:
-    """How much [N] of each box lies on the `changed` patches of a grid."""
-    return boxes.covered(areas[:, None], boxes.grid_boxes(*grid)[changed]).sum(axis=1)
-
-
 class DetectorPass:
-    def __init__(self, runtime: Runtime, grid: PatchGrid, *, reuse: bool) -> None:
+    """One candidate for each patch of each picture. The methods are those of a `PictureStream`."""
+
+    def __init__(self, runtime: Runtime, grid: PatchGrid) -> None:
         self._grid, self._grid_side = grid, runtime.grid_side
         self._names = embed_names(knowledge().things)
-        stream = PictureStream(runtime, grid, self._outdated)
-        self._run = stream.run if reuse else stream.run_whole
+        self._stream = PictureStream(runtime, grid)
         self._outputs: np.ndarray | None = None
         self._latest: Candidates
 
-    def run(self, pictures: Sequence[np.ndarray]) -> list[Candidates]:
-        """One candidate for each patch of each picture."""
-        return [self._read(outputs) for outputs in self._run(pictures)]
+    def run_whole(self, pictures: Sequence[np.ndarray]) -> list[Candidates]:
+        return [self._read(outputs) for outputs in self._stream.run_whole(pictures)]
+
+    def stale(self, pixels: np.ndarray, watched: np.ndarray) -> np.ndarray:
+        return self._stream.stale(pixels, watched, self._outdated)
+
+    def update(self, pixels: np.ndarray, stale: np.ndarray) -> Candidates:
+        return self._read(self._stream.update(pixels, stale))
 
     def _read(self, outputs: np.ndarray) -> Candidates:
         if outputs is not self._outputs:
