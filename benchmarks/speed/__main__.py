@@ -6,11 +6,9 @@ STORAGE keeps features between runs for the parts that measure no perception.
 """
 
 import argparse
-import subprocess
-import sys
 from pathlib import Path
 
-from benchmarks.speed import guard, length, ratio, training
+from benchmarks.speed import guard, interfaces, length, overhead, ratio, training
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("data", type=Path, help="the folder that holds charades/, clips/, msvd/ and vcoco/")
@@ -22,7 +20,8 @@ PARTS = {
     "guard": lambda given: guard.measure(given.data, given.storage),
     "length": lambda given: length.measure(),
     "training": lambda given: training.measure(given.data, given.storage),
-    "interfaces": lambda given: subprocess.run([sys.executable, "-m", "benchmarks.interfaces"], check=True),
+    "interfaces": lambda given: interfaces.measure(),
+    "overhead": lambda given: overhead.measure(),
 }
 parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
 arguments = parser.parse_args()

@@ -65,6 +65,8 @@ def perceive(run):
         os.kill(os.getpid(), signal.SIGKILL)
     if "fail_until" in script and not os.path.exists(script["fail_until"]):  # noqa: PTH110
         raise {"media": UnreadableMedia, "bug": ZeroDivisionError}[script.get("with", "media")]("as scripted")
+    if script.get("make_room"):
+        run.make_room()
     deadline = time.monotonic() + script.get("work_s", 0)
     while time.monotonic() < deadline or not os.path.exists(script.get("work_until", "/")):  # noqa: PTH110
         run.progress("perceiving", 1, 2)

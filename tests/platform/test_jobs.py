@@ -83,6 +83,17 @@ def test_a_short_prediction_does_not_wait_behind_a_batch(either_site, tmp_path):
     assert {item["state"] for item in site.get(batch["items_url"])["items"]} == {"cancelled"}
 
 
+def test_the_next_job_starts_once_a_step_has_made_room(either_site, tmp_path):
+    site, go = either_site, tmp_path / "go"
+    ending, holding, waiting = (
+        site.submit(script={"work_until": str(go), "make_room": makes_room}) for makes_room in (True, False, False)
+    )
+    wait_until(lambda: site.job(holding)["progress"]["stage"] == "perceiving")
+    assert [site.job(job)["state"] for job in (ending, holding, waiting)] == ["running", "running", "queued"]
+    go.touch()
+    assert [site.wait(job)["state"] for job in (ending, holding, waiting)] == ["succeeded"] * 3
+
+
 def test_retrying_a_job_over_many_videos_does_only_the_failed_ones(either_site, tmp_path):
     site = either_site
     for script in ({}, {"fail_until": str(tmp_path / "fixed")}, {}):

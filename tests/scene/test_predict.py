@@ -1,5 +1,7 @@
 """Perception and the untrained model, with the real networks."""
 
+import gc
+
 import numpy as np
 import pytest
 
@@ -11,6 +13,7 @@ from vidsg_grounder.perception.whole_frames import WholeFrames
 from vidsg_shared import boxes
 from vidsg_shared.features.record import CHUNK_FRAMES
 from vidsg_shared.networks.detector import detector_runtime, embed_names
+from vidsg_shared.networks.streams import PictureStream
 from vidsg_shared.progress import ignore_progress
 from vidsg_shared.schemas.vocabulary import Vocabulary
 from vidsg_shared.storage import Storage
@@ -107,6 +110,16 @@ def test_an_interrupted_perception_resumes_and_stores_the_same(tmp_path):
     assert ids_of(frames[0], "Person")[0] == ids_of(frames[-1], "Person")[0]
     stored_bytes = sum(file.stat().st_size for file in (tmp_path / "resumed").rglob("*") if file.is_file())
     assert stored_bytes / count <= 96_000
+
+
+def test_the_networks_memory_is_freed_without_waiting_for_the_garbage_collector(tmp_path):
+    gc.collect()
+    gc.disable()
+    try:
+        perceived(write_scene(tmp_path / "a.mp4", {"person": PERSON}, {"cup": CUP}))
+        assert not any(type(each) is PictureStream for each in gc.get_objects())
+    finally:
+        gc.enable()
 
 
 def test_clothes_in_the_same_box_do_not_displace_the_person():

@@ -140,6 +140,16 @@ def test_direction_is_learned_in_the_captions_own_words(scenes, videos, new_fold
     assert motions_right(scenes, model) > 0.8
 
 
+def test_a_handful_of_videos_teach_new_words_that_show_by_default(scenes, videos, new_folder):
+    folder = new_folder()
+    train_graph_model(videos, None, GraphTrainingOptions(), folder, None, ignore_progress, lambda figures: None)
+    model, shown = load_graph_model(folder, None), []
+    for record, truth in scenes:
+        for frame, true in zip(predicted(record, model=model), truth, strict=True):
+            shown += [each in triplets(frame) for each in triplets(true) if each[1] in rendered.MOTIONS]
+    assert np.mean(shown) > 0.7
+
+
 def test_true_boxes_teach_as_well(scenes, new_folder):
     folder = new_folder()
     labelled = [

@@ -1,5 +1,6 @@
 """The `vidsg` command. What is slow to import is imported by the commands that need it."""
 
+import gc
 import sys
 from importlib.metadata import PackageNotFoundError, version
 from typing import Annotated
@@ -48,8 +49,12 @@ def root(
 
 
 def main() -> None:
+    # Looking for garbage among the libraries' objects, as they load and at exit, would add half to a short command.
+    gc.set_threshold(50_000)
     try:
         app()
     except VidsgError as error:
         print_error(str(error))
         sys.exit(1)
+    finally:
+        gc.freeze()

@@ -2,7 +2,6 @@
 
 import re
 
-from bs4 import UnicodeDammit
 from pydantic import ValidationError
 
 from vidsg_shared.errors import InvalidInput
@@ -13,6 +12,8 @@ CLOCK_TIME = r"(?:\d+:)?\d+:\d+(?:[.,]\d+)?"
 
 def decode_text(content: bytes, name: str) -> str:
     """UTF-8, UTF-16 with a byte-order mark, or Windows-1252, with every line ending in a line feed."""
+    from bs4 import UnicodeDammit  # Most commands read no text file.
+
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise InvalidInput(f"{name} is not a text file. Save it as text in UTF-8.")

@@ -44,6 +44,7 @@ def _encode_pictures(mp4: OutputContainer, pictures: Iterable[np.ndarray], fps: 
     stream = mp4.add_stream("libx264", fps, {"preset": "veryfast", "crf": "21"}, pix_fmt="yuv420p")
     codec, reformatter = stream.codec_context, VideoReformatter()
     codec.gop_size, codec.thread_count = round(2 * fps), _ENCODER_THREADS  # key frames often, for seeking
+    codec.thread_type = "FRAME"  # It works on earlier pictures while the next is made.
     codec.colorspace, codec.color_primaries, codec.color_trc = (
         Colorspace.ITU709,
         ColorPrimaries.BT709,

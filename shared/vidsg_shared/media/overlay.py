@@ -44,7 +44,7 @@ class Overlay:
         self._line_px = max(2, round(self.text_px / 6))
 
     def paint(self, pixels: np.ndarray, graph: FrameGraph | None) -> Image.Image:
-        image = Image.fromarray(pixels).resize(self._size, Image.Resampling.BICUBIC)
+        image = Image.fromarray(pixels).resize(self._size, Image.Resampling.BILINEAR)
         if graph is None:
             return image
         arrows = _best_arrows(graph)

@@ -36,7 +36,7 @@ FIXED_INPUTS = 3  # patches, cells and slots come before the memory
 class Int8Runtime:
     def __init__(self, kind: type[Backbone], checkpoint: Checkpoint, progress: Progress) -> None:
         path = _cache_path(checkpoint)
-        with FileLock(path.with_suffix(".lock")):
+        with FileLock(path.with_name("quantising.lock")):  # one for all, as each takes gigabytes
             if not path.exists():
                 _quantise_apart(kind, checkpoint, path, progress)
         core = openvino.Core()

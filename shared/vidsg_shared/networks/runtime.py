@@ -56,12 +56,12 @@ class TorchRuntime:
 
 
 _runtimes: dict[str, Runtime] = {}
-_loading = threading.Lock()
+_loading: dict[str, threading.Lock] = {}
 
 
 def shared_runtime(kind: type[Backbone], name: str, progress: Progress) -> Runtime:
     """Loaded on first use, once per process."""
-    with _loading:
+    with _loading.setdefault(name, threading.Lock()):
         if name not in _runtimes:
             progress(f"loading {name}", 0, 1)
             _runtimes[name] = _load(kind, Checkpoint(name), progress)

@@ -30,10 +30,10 @@ class ChunkBuilder:
     """It knows nothing of the chunk before, so a resumed run stores what an unbroken one would."""
 
     def __init__(self, first: Frame, fps: float, lanes: Lanes, progress: Progress) -> None:
-        detector, self._lanes = detector_runtime(progress), lanes
+        self._lanes, self._encode = lanes, lanes.encoding.submit(encoder().open_stream, progress)
+        detector = detector_runtime(progress)  # while the encoder loads
         self._whole_frames = WholeFrames(detector, first.pixels)
         self._close_ups = CloseUps(detector, first.pixels, fps)
-        self._encode = encoder().open_stream(progress)
         self._steps: list[Future[None]] = []
         self._views: Future[list[View]] | None = None  # of the last frames
         self._colours: np.ndarray | None = None  # of the last frame
@@ -54,7 +54,8 @@ class ChunkBuilder:
             self._note_motion(frame)
 
         def describe() -> None:
-            encoded = self._encode(pictures, NOWHERE if earlier is None else earlier.result()[-1].within_reach)
+            watched = NOWHERE if earlier is None else earlier.result()[-1].within_reach
+            encoded = self._encode.result()(pictures, watched)
             for each in zip(views.result(), close_ups.result(), encoded, strict=True):
                 self._keep(*each)
 
