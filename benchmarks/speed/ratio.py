@@ -111,17 +111,22 @@ def measure(data: Path, stock: Path) -> None:
             "1080p": lambda: refilmed(clips, folder / "1080.mp4", (1920, 1080)),
             "4K": lambda: refilmed(clips, folder / "4k.mp4", (3840, 2160)),
         }
-        for name, make in inputs.items():
-            paths = make()
-            command = [sys.executable, stock, "--vocabulary", data / "charades/vocabulary.json", *paths]
-            baseline = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+        def report(name: str, paths: list[Path], stock_rate: float) -> None:
             with counting_operations() as operations:
                 started = time.perf_counter()
                 frames = sum(len(graph.frames) for graph in client.predict_many(paths))
                 spent_s = time.perf_counter() - started
-            stock_rate, rate = baseline["frames"] / baseline["seconds"], frames / spent_s
-            busy = 100 * sum(operations) / spent_s / peak
+            rate, busy = frames / spent_s, 100 * sum(operations) / spent_s / peak
             print_row(name, len(paths), frames, f"{stock_rate:.2f}", rate, rate / stock_rate, busy)
+
+        for name, make in inputs.items():
+            paths = make()
+            command = [sys.executable, stock, "--vocabulary", data / "charades/vocabulary.json", *paths]
+            baseline = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+            report(name, paths, stock_rate := baseline["frames"] / baseline["seconds"])
+            if name == "Charades":  # Our rate depends on what a video shows, and the stock pipeline's does not.
+                report("the other Charades videos", sorted({*paths[0].parent.iterdir()} - {*paths}), stock_rate)
 
 
 def measure_again(data: Path) -> None:

@@ -19,8 +19,9 @@ GRID_SHARE = 0.75  # of the detector's full side
 LARGEST_PERSON_AREA = 0.5  # Anyone larger is a close-up already.
 LARGEST_THING_AREA = 0.2  # of the crop; the whole frame shows larger things better
 KEPT = 48
-# What close-ups may cost, in whole ones. Hands at a table get one in every frame, and someone walking in most.
-ALLOWANCE_PER_S = 1.1
+# What close-ups may cost, in whole ones a second, by how much of the frame itself had to be computed. So hands at a
+# table get one in every frame, and a moving camera, under which nothing can be reused, in one of three.
+ALLOWANCE_PER_S = {0.35: 1.1, 0.6: 0.6}
 MOST_SAVED = 2.0
 LEASH = 0.12  # of the crop's side: how far the hands may stray from its centre before it follows them
 HAND_ZONE = 0.4  # of the crop's side
@@ -56,7 +57,8 @@ class CloseUps:
             regions, then = self._carried
             moved = changed_share(regions.boxes, changed_patches(colours, then), WATCH_GRID) > MOVED_SHARE
             self._carried = regions[~moved], then
-        self._saved = min(self._saved + ALLOWANCE_PER_S / self._fps, MOST_SAVED)
+        allowance = np.interp(view.computed_share, list(ALLOWANCE_PER_S), list(ALLOWANCE_PER_S.values()))
+        self._saved = min(self._saved + float(allowance) / self._fps, MOST_SAVED)
         return self._carried[0] if self._carried else None
 
     def _look_if_affordable(self, view: View) -> Candidates | None:

@@ -26,6 +26,7 @@ class View:
     pixels: np.ndarray  # uint8 [H, W, 3]
     candidates: Candidates
     people: np.ndarray  # [P, 4], the most prominent first
+    computed_share: float  # of its patches
 
     @property
     def main_person(self) -> np.ndarray | None:
@@ -50,14 +51,17 @@ class WholeFrames:
             return list(map(self.view, pictures, self._pass.run_whole(pictures)))
         views = []
         for pixels in pictures:
-            views.append(self.view(pixels, self._pass.update(pixels, self._pass.stale(pixels, self._watched))))
+            stale = self._pass.stale(pixels, self._watched)
+            found = self._pass.update(pixels, stale)
+            views.append(self.view(pixels, found, len(stale) / len(found)))
             self._watched = views[-1].within_reach
         return views
 
-    def view(self, pixels: np.ndarray, whole: Candidates) -> View:
+    def view(self, pixels: np.ndarray, whole: Candidates, computed_share: float = 1.0) -> View:
         """People are ranked above clothes in the same box."""
         logits = whole.logits(self._person).max(axis=1)
         found = logits > LEAST_PERSON_LOGIT
         prominence = logits[found] + 0.5 * np.log(boxes.area(whole.boxes[found]) + boxes.TINY)
         ranks = np.where(found, np.maximum(logits + PERSON_LEAD_LOGITS, whole.best_logits), whole.best_logits)
-        return View(pixels, replace(whole, best_logits=ranks), whole.boxes[found][np.argsort(-prominence)])
+        people = whole.boxes[found][np.argsort(-prominence)]
+        return View(pixels, replace(whole, best_logits=ranks), people, computed_share)
