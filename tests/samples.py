@@ -75,7 +75,7 @@ def write_video(
             prepare(stream)
         for index, pixels in enumerate(frames):
             if index == 0:
-                stream.height, stream.width = pixels.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = pixels.shape[:2]
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels))
             frame.pts, frame.time_base = round(times_s[index] * 1000) if times_s else index, time_base
             container.mux(stream.encode(frame))

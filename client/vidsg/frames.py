@@ -25,9 +25,9 @@ def write_frames(frames: Iterable[Any], fps: float, output: BinaryIO) -> None:
             if stream is None:
                 rate = Fraction(fps).limit_denominator(1001)
                 stream = container.add_stream("ffv1", rate=rate, width=width, height=height, pix_fmt="bgr0")
-            if (width, height) != (stream.width, stream.height):
-                first = f"{stream.width}x{stream.height}"
-                raise InvalidInput(f"Frame {index} is {width}x{height}, but the first is {first}.")
+            first = stream.codec_context
+            if (width, height) != (first.width, first.height):
+                raise InvalidInput(f"Frame {index} is {width}x{height}, but the first is {first.width}x{first.height}.")
             container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")))
         if stream is None:
             raise InvalidInput("There are no frames to predict on.")

@@ -117,6 +117,7 @@ def test_a_playable_copy_starts_at_zero_and_keeps_its_sound(tmp_path):
                     both.mux(packet)
     with av.open(run(write_playable, tmp_path / "both.mkv")) as copy:
         stream = copy.streams.video[0]
-        assert (stream.width, stream.height, stream.start_time, stream.frames) == (*SIZE, 0, 30)
+        assert (stream.codec_context.width, stream.codec_context.height) == SIZE
+        assert (stream.start_time, stream.frames) == (0, 30)
         loudness = np.abs(np.concatenate([frame.to_ndarray()[0] for frame in copy.decode(audio=0)]))
     assert np.argmax(loudness > 0.3) / 48000 == pytest.approx(1, abs=0.1)

@@ -44,7 +44,7 @@ class _Cursor(io.RawIOBase):
 def open_container(file: BinaryIO, name: str) -> InputContainer:
     options = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
     try:
-        return av.open(_Cursor(file), "r", container_options=options, metadata_errors="replace")
+        return av.open(_Cursor(file), "r", container_options=options)
     except av.FFmpegError as error:
         cause = (
             "is cut short, and cannot be played"

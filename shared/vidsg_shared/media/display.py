@@ -1,9 +1,8 @@
 """From a decoded frame to the picture that a player displays."""
 
-from fractions import Fraction
-
 import av
 import numpy as np
+from av.filter import Graph
 from av.video.reformatter import VideoReformatter
 
 from vidsg_shared.media.hdr import HDR_TRANSFERS, tone_map
@@ -12,10 +11,10 @@ from vidsg_shared.media.hdr import HDR_TRANSFERS, tone_map
 class Display:
     """Applies pixel aspect, rotation, mirroring and colour conversion, as the first frame describes them."""
 
-    def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction | None) -> None:
+    def __init__(self, first: av.VideoFrame, pixel_aspect: av.AVRational) -> None:
         side_data = first.side_data.get("DISPLAYMATRIX")
         # A stored point (x, y) is displayed at (a x + c y, b x + d y).
-        a, b, _, c, d = np.frombuffer(side_data, np.int32)[:5].tolist() if side_data else (1, 0, 0, 0, 1)
+        a, b, _, c, d = np.frombuffer(bytes(side_data), np.int32)[:5].tolist() if side_data else (1, 0, 0, 0, 1)
         self._transposed = abs(b) > abs(a)
         self._x_step, self._y_step = (-1 if x < 0 else 1 for x in ((c, b) if self._transposed else (a, d)))
         size = max(1, round(first.width * (pixel_aspect or 1))), first.height
@@ -36,8 +35,8 @@ class Display:
 
 def _top_field(frame: av.VideoFrame) -> av.VideoFrame:
     """One moment of an interlaced frame: its two fields together would comb whatever moves."""
-    graph = av.filter.Graph()
-    source = graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1))
+    graph = Graph()
+    source = graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=av.AVRational(1))
     graph.link_nodes(source, graph.add("field", "top"), graph.add("buffersink")).configure()
     graph.vpush(frame)
     return graph.vpull()

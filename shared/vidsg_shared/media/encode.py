@@ -13,6 +13,7 @@ from typing import BinaryIO
 import av
 import numpy as np
 from av.container import InputContainer, OutputContainer
+from av.filter import Graph
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 
 from vidsg_shared.media.container import open_container, picture_stream
@@ -52,11 +53,11 @@ def _encode_pictures(mp4: OutputContainer, pictures: Iterable[np.ndarray], fps: 
     )
     for index, pixels in enumerate(pictures):
         if index == 0:  # 4:2:0 needs even sides
-            stream.height, stream.width = (side + side % 2 for side in pixels.shape[:2])
+            codec.height, codec.width = (side + side % 2 for side in pixels.shape[:2])
         frame = reformatter.reformat(
             av.VideoFrame.from_ndarray(pixels),
-            stream.width,
-            stream.height,
+            codec.width,
+            codec.height,
             "yuv420p",
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,
@@ -77,7 +78,7 @@ def _encode_sound(mp4: OutputContainer, source: InputContainer, name: str) -> It
     with suppress(av.FFmpegError, StopIteration):
         frames = source.decode(track)
         first = next(frames)
-        graph = av.filter.Graph()
+        graph = Graph()
         graph.link_nodes(
             graph.add_abuffer(None, first.sample_rate, first.format.name, first.layout.name, time_base=track.time_base),
             graph.add("asetpts", f"PTS-({origin_s})/TB"),
