@@ -1,6 +1,7 @@
 """The `vidsg` command. What is slow to import is imported by the commands that need it."""
 
 import gc
+import os
 import sys
 from importlib.metadata import PackageNotFoundError, version
 from typing import Annotated
@@ -51,6 +52,8 @@ def root(
 def main() -> None:
     # Looking for garbage among the libraries' objects, as they load and at exit, would add half to a short command.
     gc.set_threshold(50_000)
+    # By default torch's threads spin 300 times as long for each other, which halves their speed on shared cores.
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     try:
         app()
     except VidsgError as error:

@@ -31,7 +31,12 @@ class Database:
             options: dict[str, Any] = {"connect_args": {"timeout": 60}, "max_overflow": -1}
         else:
             address = address.set(drivername="postgresql+psycopg")
-            options = {"connect_args": {"connect_timeout": 5}, "pool_pre_ping": True, "max_overflow": 10}
+            options = {
+                "connect_args": {"connect_timeout": 5},
+                "pool_pre_ping": True,
+                "max_overflow": 10,
+                "pool_use_lifo": True,  # The last connection has its statements prepared.
+            }
         self.engine = create_engine(address, pool_size=10, hide_parameters=True, json_serializer=_to_json, **options)
         if self.is_sqlite:
             event.listen(self.engine, "connect", _configure_sqlite)
