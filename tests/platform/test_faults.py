@@ -30,12 +30,13 @@ def test_a_job_that_kills_its_worker_fails_after_the_cap(tmp_path, cluster_setti
     settings = cluster_settings | {"lease_s": 1, "max_attempts": 2}
     with Deployment(tmp_path, settings, ["grounder"], stand_ins.PROGRAM) as deployment:
         site, [worker] = Site(deployment.http), deployment.workers
+        bystander = site.submit(script={"make_room": True, "work_s": 2})
         deadly = site.submit(script={"die": True})
         for _ in range(2):
             wait_until(lambda: not worker.is_running)
             worker.start()
         assert "died in each of 2 attempts" in site.wait(deadly)["error"]["detail"]
-        assert site.predict().status_code == 200
+        assert site.wait(bystander)["state"] == "succeeded"
 
         # A worker that is told to stop hands its job back.
         job = site.submit(script={"work_until": str(tmp_path / "go")})

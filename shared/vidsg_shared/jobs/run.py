@@ -69,6 +69,8 @@ class Run:
 
     def make_room(self) -> None:
         """Lets the next job start, since what is left of this step cannot keep the cores busy."""
+        if self.job.attempts > 1:  # The next job may be the one that killed its worker.
+            return
         PROCESS_TURNS.leave(self)
         self._leaves_room.set()
 
