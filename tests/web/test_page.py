@@ -3,6 +3,7 @@
 import csv
 import io
 import subprocess
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -111,6 +112,13 @@ def test_a_search_result_opens_its_video_whose_events_seek_filter_and_export(pag
     expect(page.locator("h1")).to_have_text(rotated.name)
     expect(page.locator(".diagram .node", has_text="person").first).to_be_visible()
 
+    tags = [tag.bounding_box() for tag in page.locator(".overlay span").all()]
+    assert len(tags) > 5
+    for a, b in combinations(tags, 2):
+        assert any(
+            max(a[at], b[at]) >= min(a[at] + a[size], b[at] + b[size]) for at, size in (("x", "width"), ("y", "height"))
+        )
+
     page.get_by_label("Time", exact=True).fill("1.8")
     page.locator(".bar").first.click()
     assert video_time_s(page) == 0
@@ -191,6 +199,13 @@ def test_labels_are_corrected_and_a_model_is_trained_and_compared(page, url, cli
     page.get_by_label("Compare with").select_option("studio")
     expect(page.locator(".screen h2")).to_have_text(["default", "studio"], timeout=PATIENCE_MS)
     expect(page.locator(".lane", has_text="polishing")).to_be_visible()
+
+    page.goto(f"{url}/#/search?q=person")
+    expect(page.get_by_role("searchbox")).to_be_focused()
+    page.get_by_role("combobox", name="Model").select_option("studio")
+    press(page, "Search")
+    expect(page.locator(".tile", has_text="by default")).to_have_count(0)
+    expect(page.locator(".tile").first).to_contain_text("by studio")
 
     page.set_viewport_size({"width": 360, "height": 740})
     for view in ("", "search?q=person", "datasets/studio", f"videos/{video.id}", f"labels/{video.id}", "jobs"):

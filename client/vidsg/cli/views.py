@@ -78,11 +78,12 @@ def search_view(result: SearchResult) -> RenderableType:
             clock(hit.end_s),
             Text(", then ").join(_event_text(event) for event in hit.events),
             f"{hit.score:.2f}",
+            hit.model,
         )
         for hit in result.hits
     ]
     empty = "Nothing was found. Search covers what `vidsg predict --dataset NAME` has stored."
-    return table(["data set", "video", ">from", ">to", "events", ">score"], rows, empty)
+    return table(["data set", "video", ">from", ">to", "events", ">score", "model"], rows, empty)
 
 
 def model_view(model: Model) -> Group:

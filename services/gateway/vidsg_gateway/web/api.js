@@ -41,6 +41,8 @@ export async function getAll(route) {
   return items;
 }
 
+export const namesFor = (task, models) => models.filter((model) => model.task === task).map(({ name }) => name);
+
 /** Starts a job from a form. `fetch` cannot report how far an upload is. */
 export function submit(route, fields, onUpload) {
   const body = new FormData();

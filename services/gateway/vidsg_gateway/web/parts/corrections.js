@@ -1,7 +1,7 @@
 // The dialogs that fix a triplet, a span or a box. Each fills in a change's `replacement`.
 import { mediaUrl } from "../api.js";
 import { ask, clock, field, h, muted, row, span } from "../dom.js";
-import { boxStyle } from "./player.js";
+import { boxStyle } from "./overlay.js";
 
 const number = (value, max) => h("input", { type: "number", min: 0, max, step: "any", value, required: true });
 

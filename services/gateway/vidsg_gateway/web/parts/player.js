@@ -1,10 +1,8 @@
 // A video or picture with boxes and relations over it.
 import { mediaUrl } from "../api.js";
-import { button, clock, fill, h, percent } from "../dom.js";
-import { colourOf, firstName } from "./frames.js";
+import { button, clock, fill, h } from "../dom.js";
+import { drawFrame } from "./overlay.js";
 
-// More would hide the picture. The diagram has the rest.
-const MOST_LINES = 5;
 const PLAY = "M7 4.5v15l13-7.5z";
 const PAUSE = "M6 5h4v14H6zm8 0h4v14h-4z";
 
@@ -51,10 +49,11 @@ export class Player {
     const copy =
       this.media.parentNode && h("canvas", { width: Math.round(width * scale), height: Math.round(height * scale) });
     const overlay = h("div", { class: "overlay" });
+    new ResizeObserver(() => this.redraw()).observe(overlay);
     this.onTime((timeS) => {
       if (copy && (this.media.readyState || this.media.naturalWidth))
         copy.getContext("2d").drawImage(this.media, 0, 0, copy.width, copy.height);
-      fill(overlay, drawFrame(frameOf(timeS)));
+      drawFrame(overlay, frameOf(timeS));
     });
     const picture = h(
       "div",
@@ -116,44 +115,4 @@ export class Player {
     this.seek(this.#timeS);
     this.redraw();
   }
-}
-
-export function boxStyle([x1, y1, x2, y2]) {
-  return { left: percent(x1), top: percent(y1), width: percent(x2 - x1), height: percent(y2 - y1) };
-}
-
-function drawFrame({ objects, relations }) {
-  const centres = new Map(objects.map(({ id, box }) => [id, [(box[0] + box[2]) / 2, (box[1] + box[3]) / 2]]));
-  const pairs = Map.groupBy(relations, ({ subject, object }) => `${subject} ${object}`);
-  const lines = [];
-  const names = [];
-  const taken = [];
-  for (const pair of [...pairs.values()].slice(0, MOST_LINES)) {
-    const [[x1, y1], [x2, y2]] = [centres.get(pair[0].subject), centres.get(pair[0].object)];
-    const colour = colourOf(pair[0].subject);
-    lines.push(
-      h("line", { x1: percent(x1), y1: percent(y1), x2: percent(x2), y2: percent(y2), stroke: colour }),
-      h("circle", { cx: percent(x1), cy: percent(y1), r: 3, fill: colour }),
-      h("circle", { cx: percent(x2), cy: percent(y2), r: 5, fill: colourOf(pair[0].object) }),
-    );
-    const x = (x1 + x2) / 2;
-    let y = (y1 + y2) / 2;
-    while (taken.some((other) => Math.abs(other.x - x) < 0.25 && Math.abs(other.y - y) < 0.06)) y += 0.02;
-    taken.push({ x, y });
-    const style = { left: percent(x), top: percent(y), translate: `${percent(-x)} -50%` };
-    names.push(
-      h(
-        "span",
-        { class: "relation", style },
-        pair
-          .slice(0, 3)
-          .map(({ predicate }) => firstName(predicate))
-          .join(", "),
-      ),
-    );
-  }
-  const boxes = objects.map(({ id, label, box }) =>
-    h("div", { class: "box", style: { ...boxStyle(box), "--colour": colourOf(id) } }, h("span", {}, firstName(label))),
-  );
-  return [boxes, h("svg", {}, lines), names];
 }

@@ -1,4 +1,4 @@
-import { getAll, post, remove, submit } from "../api.js";
+import { getAll, namesFor, post, remove, submit } from "../api.js";
 import { ask, button, clock, counted, field, go, h, heading, link, muted, notice, row, select } from "../dom.js";
 import { deleteButton, dropZone, pagedList, progressBar, thumbnail, tile, vocabularyField } from "../parts/widgets.js";
 
@@ -42,10 +42,7 @@ export async function datasetView({ id: dataset, signal }) {
   const labelAll = async ({ vocabulary }) =>
     watch(await post("labelings", { datasets: [dataset], vocabulary: vocabulary || null }));
   const predictAll = async ({ model }) => watch(await submit("predict", { dataset, model }));
-  const model = select(
-    { name: "model" },
-    models.filter(({ task }) => task === "graph").map(({ name }) => name),
-  );
+  const model = select({ name: "model" }, namesFor("graph", models));
   const actions = [
     button("Predict all", () => ask("Predict on every video", "Start", predictAll, field("Model", model))),
     button("Label all", () => ask("Make pseudo-labels from the captions", "Start", labelAll, vocabularyField())),

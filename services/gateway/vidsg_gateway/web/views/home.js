@@ -1,4 +1,4 @@
-import { finish, get, getAll, submit } from "../api.js";
+import { finish, get, getAll, namesFor, submit } from "../api.js";
 import { field, fill, go, h, link, moment, muted, row, select } from "../dom.js";
 import { dropZone, progressBar, thumbnail, tile } from "../parts/widgets.js";
 
@@ -8,11 +8,7 @@ export async function homeView({ signal }) {
     getAll("datasets"),
     get("jobs", { kind: "predict", state: "succeeded", limit: 40 }),
   ]);
-  const model = select(
-    {},
-    models.filter(({ task }) => task === "graph").map(({ name }) => name),
-    "default",
-  );
+  const model = select({}, namesFor("graph", models), "default");
   const dataset = h("input", { list: "datasets", placeholder: "Not kept" });
   const progress = progressBar();
   const failure = h("p", { class: "failure", role: "alert" });

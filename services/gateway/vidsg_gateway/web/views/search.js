@@ -1,4 +1,4 @@
-import { get, getAll } from "../api.js";
+import { get, getAll, namesFor } from "../api.js";
 import { card, counted, field, form, go, h, heading, link, muted, notice, row, select, span, triplet } from "../dom.js";
 import { thumbnail, tile } from "../parts/widgets.js";
 
@@ -6,7 +6,8 @@ const EXAMPLES = ["person holding cup", "sitting on", "laptop", "opening door th
 const MOST_HITS = 48;
 
 export async function searchView({ query, signal }) {
-  const datasets = await getAll("datasets");
+  const [datasets, models] = await Promise.all([getAll("datasets"), getAll("models")]);
+  const names = namesFor("graph", models);
   const number = (name, max) =>
     h("input", { type: "number", name, min: 0, max, step: "any", value: query[name], placeholder: "Any" });
   const words = h("input", {
@@ -21,6 +22,7 @@ export async function searchView({ query, signal }) {
   });
   const filters = row(
     field("Data set", select({ name: "dataset" }, [["", "All"], ...datasets.map(({ name }) => name)], query.dataset)),
+    names.length > 1 && field("Model", select({ name: "model" }, [["", "All"], ...names], query.model)),
     field("Lowest score", number("min_score", 1)),
     field("Shortest, in seconds", number("min_duration_s")),
     field("Longest, in seconds", number("max_duration_s")),
@@ -61,7 +63,8 @@ function hits({ hits, unknown_words }, signal) {
       hit.events.map((event, index) =>
         h("p", {}, index > 0 && "then ", triplet(event.subject_label, event.predicate, event.object_label)),
       ),
-      muted(`${hit.score.toFixed(2)} · ${hit.dataset} · ${hit.video.name}`),
+      h("small", { title: hit.video.path }, `${hit.dataset} / ${hit.video.name}`),
+      h("small", {}, `${hit.score.toFixed(2)} by ${hit.model}`),
     ),
   );
   return [

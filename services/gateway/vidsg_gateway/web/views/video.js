@@ -1,5 +1,5 @@
 // A video with one model's prediction, or two side by side.
-import { finish, get, getAll, remove, submit } from "../api.js";
+import { finish, get, getAll, namesFor, remove, submit } from "../api.js";
 import {
   button,
   card,
@@ -115,7 +115,7 @@ function lanesOf(events) {
 }
 
 function modelFields(video, graphs, models, player) {
-  const names = models.filter(({ task }) => task === "graph").map(({ name }) => name);
+  const names = namesFor("graph", models);
   const onchange = () =>
     go(link("videos", video.id, { model: model.value, versus: versus.value, t: player.timeS.toFixed(1) }));
   const model = select({ onchange }, names, graphs[0].model);
@@ -164,7 +164,7 @@ function filterFields(graphs, filter, refresh) {
 function locator(video, models, player, signal) {
   const progress = progressBar();
   const found = h("div", { class: "row" });
-  const trained = models.filter(({ task }) => task === "locate").map(({ name }) => name);
+  const trained = namesFor("locate", models);
 
   async function locate(fields) {
     fill(found);
