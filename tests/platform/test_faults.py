@@ -37,6 +37,7 @@ def test_a_job_that_kills_its_worker_fails_after_the_cap(tmp_path, cluster_setti
             worker.start()
         assert "died in each of 2 attempts" in site.wait(deadly)["error"]["detail"]
         assert site.wait(bystander)["state"] == "succeeded"
+        assert site.predict().status_code == 200
 
         # A worker that is told to stop hands its job back.
         job = site.submit(script={"work_until": str(tmp_path / "go")})

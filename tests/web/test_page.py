@@ -112,7 +112,7 @@ def test_a_search_result_opens_its_video_whose_events_seek_filter_and_export(pag
     expect(page.locator("h1")).to_have_text(rotated.name)
     expect(page.locator(".diagram .node", has_text="person").first).to_be_visible()
 
-    tags = [tag.bounding_box() for tag in page.locator(".overlay span").all()]
+    tags = page.locator(".overlay span").evaluate_all("tags => tags.map(tag => tag.getBoundingClientRect().toJSON())")
     assert len(tags) > 5
     for a, b in combinations(tags, 2):
         assert any(

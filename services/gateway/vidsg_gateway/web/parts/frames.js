@@ -18,6 +18,7 @@ export const NO_FRAME = { objects: [], relations: [] };
 
 export const colourOf = (id) => PALETTE[id % PALETTE.length];
 export const firstName = (label) => label.split("/")[0];
+export const relatedIds = (relations) => new Set(relations.flatMap(({ subject, object }) => [subject, object]));
 
 /** The index of the last frame at or before a time, or -1. Players round their time down a little. */
 export function frameIndex(frames, timeS) {
@@ -54,7 +55,7 @@ export function filterFrame(frame, filter) {
     .filter((r) => passes({ ...r, subject_label: labelOf.get(r.subject), object_label: labelOf.get(r.object) }, filter))
     .sort((a, b) => b.score - a.score)
     .slice(0, MOST_RELATIONS);
-  const related = new Set(relations.flatMap(({ subject, object }) => [subject, object]));
+  const related = relatedIds(relations);
   const standsAlone = ({ label, score }) =>
     !filter.predicate && (filter.object ? label === filter.object : score >= filter.score);
   return { ...frame, relations, objects: frame.objects.filter((thing) => related.has(thing.id) || standsAlone(thing)) };

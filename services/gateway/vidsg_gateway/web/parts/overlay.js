@@ -1,6 +1,6 @@
 // One frame's boxes and relations, over its picture.
 import { fill, h, percent } from "../dom.js";
-import { colourOf, firstName } from "./frames.js";
+import { colourOf, firstName, relatedIds } from "./frames.js";
 
 // More would hide the picture. The diagram has the rest.
 const MOST_LINES = 5;
@@ -41,12 +41,10 @@ export function drawFrame(overlay, { objects, relations }) {
     h("div", { class: "box", style: { ...boxStyle(box), "--colour": colourOf(id) } }, h("span", {}, firstName(label))),
   );
   fill(overlay, boxes, h("svg", {}, lines), names);
-  const related = new Set(relations.flatMap(({ subject, object }) => [subject, object]));
-  const tags = Object.groupBy(
-    boxes.map((box) => box.firstChild),
-    (_, index) => (related.has(objects[index].id) ? "related" : "alone"),
-  );
-  separate([tags.related ?? [], names, tags.alone ?? []].flat(), overlay.getBoundingClientRect());
+  const related = relatedIds(relations);
+  const tags = (isRelated) =>
+    boxes.filter((_, index) => related.has(objects[index].id) === isRelated).map((box) => box.firstChild);
+  separate([...tags(true), ...names, ...tags(false)], overlay.getBoundingClientRect());
 }
 
 /** Moves each label up or down, as little as keeps it on the picture and clear of those before it, or drops it. */

@@ -49,7 +49,7 @@ export class Player {
     const copy =
       this.media.parentNode && h("canvas", { width: Math.round(width * scale), height: Math.round(height * scale) });
     const overlay = h("div", { class: "overlay" });
-    new ResizeObserver(() => this.redraw()).observe(overlay);
+    new ResizeObserver(() => drawFrame(overlay, frameOf(this.#timeS))).observe(overlay);
     this.onTime((timeS) => {
       if (copy && (this.media.readyState || this.media.naturalWidth))
         copy.getContext("2d").drawImage(this.media, 0, 0, copy.width, copy.height);
