@@ -5,18 +5,24 @@ shows what is left: the rest of the work, and each interface's own cost. A comma
 """
 
 import io
+import json
 import shlex
 import statistics
 import subprocess
 import tempfile
 import time
 import zipfile
+from contextlib import nullcontext
+from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
 from benchmarks.graphs import print_header, print_row
+from benchmarks.speed import housekeeping
 from tests.samples import write_walk
 from tests.servers import VIDSG, Deployment
 from vidsg import Client, TripletCorrection
+from vidsg_shared.exports.formats import FORMATS
 
 CAPTION = "A woman holds a helmet, then looks at a flag."
 QUERY = "she holds a helmet"
@@ -31,7 +37,7 @@ def seconds(work):
 
 
 def operations(deployment, client, video):
-    """By name: the command's arguments, the same over HTTP, and the same in Python. None where there is no such way."""
+    """By name: a context that gives the command's arguments, the same over HTTP, and the same in Python, or None."""
     http, name = deployment.http, video.stem
 
     def get(route, **params):
@@ -71,14 +77,14 @@ def operations(deployment, client, video):
         packed.write(video, video.name)
     fix = TripletCorrection(triplet=("person", "holding", "helmet"), replacement=("person", "holding", "helmet"))
     training = {"datasets": [name], "replace": True, "graph": {"epochs": 2}}
-    return {
+    repeatable = {
         "add": (
             f"add {video} --dataset {name} --caption '{CAPTION}'",
             lambda: upload("videos", dataset=name, caption=CAPTION),
             lambda: client.add(video, dataset=name, captions=CAPTION),
         ),
         "predict": (f"predict {video}", lambda: upload("predict"), lambda: client.predict(video)),
-        **{f"predict as {format}": export(format) for format in ("csv", "png", "mp4")},
+        **{f"predict as {format}": export(format) for format in FORMATS if format != "json"},
         "predict a data set": (
             f"predict --dataset {name}",
             lambda: post("predict", data={"dataset": name}),
@@ -135,22 +141,31 @@ def operations(deployment, client, video):
         ),
         **{f"list {kind}": listing(kind, getattr(client, kind)) for kind in ("videos", "datasets", "models", "jobs")},
         "doctor": ("doctor", lambda: http.get("/readyz"), client.readiness),
+        **{route: (None, partial(http.get, route), None) for route in ("/healthz", "/metrics", "/openapi.json")},
     }
+    contexts = {title: partial(nullcontext, ways) for title, ways in repeatable.items()}
+    return contexts | housekeeping.operations(http, client, stored, model, fix)
 
 
 def command(arguments, environment):
     return lambda: subprocess.run([*VIDSG, *shlex.split(arguments)], env=environment, capture_output=True, check=True)
 
 
-def median_ms(work):
-    return round(1000 * statistics.median(seconds(work) for _ in range(REPEATS))) if work else ""
+def median_ms(spent_s):
+    return "" if None in spent_s else round(1000 * statistics.median(spent_s))
 
 
 def served(deployment, client, video):
     environment, cells = deployment.environment | {"VIDSG_URL": str(deployment.http.base_url)}, {}
-    for name, (arguments, over_http, in_python) in operations(deployment, client, video).items():
-        (in_python or over_http)()  # loads what this operation needs
-        cells[name] = [median_ms(way) for way in (arguments and command(arguments, environment), over_http, in_python)]
+
+    def run(operation, way):
+        with operation() as (arguments, over_http, in_python):
+            work = (arguments and command(arguments, environment), over_http, in_python)[way]
+            return seconds(work) if work else None
+
+    for name, operation in operations(deployment, client, video).items():
+        run(operation, way=1)  # loads what this operation needs
+        cells[name] = [median_ms([run(operation, way) for _ in range(REPEATS)]) for way in range(3)]
     return cells
 
 
@@ -165,12 +180,21 @@ def measure():
             print_row(operation, *cells, *large[operation])
 
         print_header("with no server", "ms")
-        video = videos[0]
+        video, captions = videos[0], folder / "AllVideoDescriptions.txt"
+        captions.write_text(f"{video.stem} {CAPTION}")
+        command("keys create", deployment.environment)()
+        key = json.loads(command("keys list", deployment.environment)().stdout)
         for arguments in (
             "--help",
             "videos list",
             f"parse '{CAPTION}'",
             f"predict {video}",
             f"locate {video} '{QUERY}'",
+            *("options", f"captions {captions}", f"import msvd {folder} --videos {folder} -o {folder / 'imported'}"),
+            *("migrate", "download", "keys create", "keys list", f"keys revoke {key['id']}"),
         ):
-            print_row(arguments.split()[0], median_ms(command(arguments, deployment.environment)))
+            work = command(arguments, deployment.environment)
+            print_row(
+                " ".join(takewhile(str.isalpha, arguments.split())) or arguments,
+                median_ms([seconds(work) for _ in range(REPEATS)]),
+            )
