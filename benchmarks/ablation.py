@@ -10,11 +10,11 @@ from statistics import fmean
 
 from benchmarks import graphs, rendered
 from benchmarks.charades_moments import argument_parser
-from vidsg_shared.scene.model import GraphModel
-from vidsg_shared.schemas.training import LabelOptions
-from vidsg_shared.schemas.vocabulary import Vocabulary
-from vidsg_shared.storage import Storage
+from vidsg_core.schemas.training import LabelOptions
+from vidsg_core.schemas.vocabulary import Vocabulary
+from vidsg_platform.storage import Storage
 from vidsg_trainer.evaluation.graphs import TrueFrame
+from vidsg_vision.scoring.model import GraphModel
 
 ARCHITECTURES = ("sttran", "dsg-detr")
 WITHOUT_PLM = {"choice": "score", "negative_percent": 0}

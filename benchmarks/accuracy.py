@@ -8,10 +8,10 @@ from statistics import fmean
 
 from benchmarks import graphs
 from benchmarks.charades_moments import argument_parser
-from vidsg_shared.scene.model import GraphModel
-from vidsg_shared.schemas.graphs import FrameGraph, Relation
-from vidsg_shared.schemas.training import LabelOptions
-from vidsg_shared.storage import Storage
+from vidsg_core.schemas.graphs import FrameGraph, Relation
+from vidsg_core.schemas.training import LabelOptions
+from vidsg_platform.storage import Storage
+from vidsg_vision.scoring.model import GraphModel
 
 
 def vcoco(data: Path, storage: Storage) -> None:

@@ -10,10 +10,10 @@ from collections import defaultdict
 
 from benchmarks.charades_moments import argument_parser, parse, perceived, read_moments, score
 from vidsg_aligner.align import align_captions
-from vidsg_shared.features.record import FeatureRecord
-from vidsg_shared.schemas.alignment import AlignmentOptions
-from vidsg_shared.schemas.captions import Caption, ParsedCaption, PlacedSentence, Sentence
+from vidsg_core.schemas.alignment import AlignmentOptions
+from vidsg_core.schemas.captions import Caption, ParsedCaption, PlacedSentence, Sentence
 from vidsg_trainer.evaluation.moments import TrueMoment
+from vidsg_vision.features.record import FeatureRecord
 
 UNTIMED = {
     "whole video": {"method": "whole"},

@@ -6,17 +6,17 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from vidsg_grounder.perceive import perceive
+from vidsg_core.progress import ignore_progress
+from vidsg_core.schemas.captions import ParsedCaption, PlacedSentence
+from vidsg_core.schemas.evaluation import MomentScores, SpanScores
+from vidsg_core.schemas.locate import Span
+from vidsg_core.schemas.parsing import ParsingOptions
+from vidsg_core.schemas.training import DEFAULT_FPS
+from vidsg_platform.storage import Storage
 from vidsg_segmenter.parse import parse_captions
-from vidsg_shared.features.record import FeatureRecord
-from vidsg_shared.progress import ignore_progress
-from vidsg_shared.schemas.captions import ParsedCaption, PlacedSentence
-from vidsg_shared.schemas.evaluation import MomentScores, SpanScores
-from vidsg_shared.schemas.locate import Span
-from vidsg_shared.schemas.parsing import ParsingOptions
-from vidsg_shared.schemas.training import DEFAULT_FPS
-from vidsg_shared.storage import Storage
 from vidsg_trainer.evaluation.moments import PredictedSpans, TrueMoment, score_moments
+from vidsg_vision.features.record import FeatureRecord
+from vidsg_vision.perception.perceive import perceive
 
 Query = tuple[str, str]  # A video and a sentence
 

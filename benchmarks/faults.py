@@ -17,11 +17,11 @@ from pathlib import Path
 import httpx2 as httpx
 from sqlalchemy import select
 
-from tests import samples
-from tests.servers import VIDSG, Deployment, Postgres, Redis, wait_until
-from vidsg_shared.db.tables import GraphRow, JobRow
-from vidsg_shared.jobs.backend import Backend
-from vidsg_shared.settings import Settings
+from vidsg_core.settings import Settings
+from vidsg_platform.db.tables import GraphRow, JobRow
+from vidsg_platform.jobs.backend import Backend
+from vidsg_testing import samples
+from vidsg_testing.servers import VIDSG, Deployment, Postgres, Redis, wait_until
 
 CLIENTS = 8
 PATIENCE_S = 900

@@ -13,12 +13,12 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from tests.platform import stand_ins
-from tests.platform.calls import Site, ok
-from tests.servers import Deployment, Postgres, Redis
-from vidsg_shared.db.keys import create_key
-from vidsg_shared.jobs.backend import Backend
-from vidsg_shared.settings import Settings
+from vidsg_core.settings import Settings
+from vidsg_platform.db.keys import create_key
+from vidsg_platform.jobs.backend import Backend
+from vidsg_testing import stand_ins
+from vidsg_testing.calls import Site, ok
+from vidsg_testing.servers import Deployment, Postgres, Redis
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 

@@ -7,22 +7,22 @@ from pathlib import Path
 
 from benchmarks.charades_moments import perceived
 from vidsg_aligner.align import align_captions
+from vidsg_core.models import ModelFolder
+from vidsg_core.progress import ignore_progress
+from vidsg_core.schemas.captions import Caption
+from vidsg_core.schemas.evaluation import EvaluationOptions, GraphScores
+from vidsg_core.schemas.graphs import FrameGraph
+from vidsg_core.schemas.training import GraphTrainingOptions, LabelOptions
+from vidsg_core.schemas.vocabulary import Vocabulary
 from vidsg_grounder.ground import ground_video
 from vidsg_grounder.negatives import negative_labels
-from vidsg_grounder.predict import predict_frames
+from vidsg_platform.storage import Storage
 from vidsg_segmenter.parse import parse_captions
-from vidsg_shared.models import ModelFolder
-from vidsg_shared.progress import ignore_progress
-from vidsg_shared.scene.model import GraphModel, load_graph_model
-from vidsg_shared.schemas.captions import Caption
-from vidsg_shared.schemas.evaluation import EvaluationOptions, GraphScores
-from vidsg_shared.schemas.graphs import FrameGraph
-from vidsg_shared.schemas.training import GraphTrainingOptions, LabelOptions
-from vidsg_shared.schemas.vocabulary import Vocabulary
-from vidsg_shared.storage import Storage
 from vidsg_trainer.evaluation.graphs import PredictedGraphs, TrueFrame, score_graphs
 from vidsg_trainer.graph.examples import TrainingVideo
 from vidsg_trainer.graph.train import train_graph_model
+from vidsg_vision.graphs.predict import predict_frames
+from vidsg_vision.scoring.model import GraphModel, load_graph_model
 
 Captioned = dict[Path, list[str]]
 Predictions = dict[str, list[FrameGraph]]

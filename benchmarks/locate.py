@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.charades_moments import argument_parser, parse, perceived, print_scores, read_moments, score
 from vidsg_aligner.locate import locate_sentence
-from vidsg_shared.schemas.locate import Span
+from vidsg_core.schemas.locate import Span
 
 ELSEWHERE = ["a surfer rides a wave", "a horse jumps over a fence", "a person shovels snow", "a train arrives"]
 

@@ -12,12 +12,12 @@ from benchmarks.charades_moments import argument_parser, parse, perceived, print
 from vidsg_aligner.align import align_captions
 from vidsg_aligner.describe import describe_video
 from vidsg_aligner.locate import locate_sentence
-from vidsg_shared.models import ModelFolder
-from vidsg_shared.progress import ignore_progress
-from vidsg_shared.schemas.alignment import AlignmentOptions
-from vidsg_shared.schemas.captions import Caption
-from vidsg_shared.schemas.locate import DescribeOptions, LocatorTrainingOptions
-from vidsg_shared.storage import Storage
+from vidsg_core.models import ModelFolder
+from vidsg_core.progress import ignore_progress
+from vidsg_core.schemas.alignment import AlignmentOptions
+from vidsg_core.schemas.captions import Caption
+from vidsg_core.schemas.locate import DescribeOptions, LocatorTrainingOptions
+from vidsg_platform.storage import Storage
 from vidsg_trainer.locator.examples import LocatorVideo
 from vidsg_trainer.locator.train import train_locator
 

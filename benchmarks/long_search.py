@@ -18,9 +18,9 @@ import numpy as np
 
 from benchmarks.charades_moments import argument_parser, parse, perceived
 from vidsg_aligner.locate import locate_sentence
-from vidsg_shared.features.record import CHUNK_FRAMES, FeatureRecord, Timeline
-from vidsg_shared.networks.encoder import embed_sentences
-from vidsg_shared.storage import Storage
+from vidsg_platform.storage import Storage
+from vidsg_vision.backbones.encoder import embed_sentences
+from vidsg_vision.features.record import CHUNK_FRAMES, FeatureRecord, Timeline
 
 KNOWN_CLIPS = {
     "sam2_04_coffee.mp4": "a person pours coffee into a mug",

@@ -7,13 +7,13 @@ The cases are model-labelled. A word under "-" has no class: it is only related 
 
 import sys
 
+from vidsg_core.progress import ignore_progress
+from vidsg_core.schemas.vocabulary import Vocabulary
+from vidsg_core.vocabulary.english.word_lists import phrases
+from vidsg_platform.llm import Llm, LlmSettings
 from vidsg_segmenter.mapping.classes import Classes
 from vidsg_segmenter.mapping.labels import Matches
 from vidsg_segmenter.mapping.matchers import match_by_embeddings, match_by_llm, match_by_wordnet
-from vidsg_shared.llm import Llm, LlmSettings
-from vidsg_shared.progress import ignore_progress
-from vidsg_shared.schemas.vocabulary import Vocabulary
-from vidsg_shared.vocabulary.english.tables import phrases
 
 OBJECTS = {
     "person": "electrician stevedore midwife foreman apprentice florist",

@@ -15,13 +15,13 @@ from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 
+from vidsg_core.schemas.captions import Sentence
+from vidsg_core.schemas.vocabulary import Vocabulary
+from vidsg_core.vocabulary.english.nouns import singular
+from vidsg_core.vocabulary.english.predicates import inflect, plain_verb
 from vidsg_segmenter.grammar.reader import read_caption
 from vidsg_segmenter.mapping.classes import Classes
 from vidsg_segmenter.mapping.implied import implied_triplets
-from vidsg_shared.schemas.captions import Sentence
-from vidsg_shared.schemas.vocabulary import Vocabulary
-from vidsg_shared.vocabulary.english.nouns import singular
-from vidsg_shared.vocabulary.english.predicates import inflect, plain_verb
 
 Action = tuple[str | None, str | None]  # verb class, object class
 

@@ -19,14 +19,14 @@ import torch
 
 from vidsg_aligner.spans import FrameSpan, SpanGrid, best_span
 from vidsg_aligner.trained import proposal_scores
-from vidsg_shared.locator.inputs import clip_features
-from vidsg_shared.locator.model import Locator
-from vidsg_shared.models import ModelFolder
-from vidsg_shared.progress import ignore_progress
-from vidsg_shared.schemas.locate import LocatorTrainingOptions
-from vidsg_shared.storage import Storage
+from vidsg_core.models import ModelFolder
+from vidsg_core.progress import ignore_progress
+from vidsg_core.schemas.locate import LocatorTrainingOptions
+from vidsg_platform.storage import Storage
 from vidsg_trainer.locator.examples import Example
 from vidsg_trainer.locator.fit import fit_locator
+from vidsg_vision.locating.inputs import clip_features
+from vidsg_vision.locating.model import Locator
 
 VERBS = ["lifts", "drops", "wipes", "spins", "shakes", "taps"]
 OBJECTS = ["kettle", "ladder", "violin", "basket", "helmet", "candle"]

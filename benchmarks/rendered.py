@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.graphs import Captioned
-from tests import samples
-from vidsg_shared.schemas.vocabulary import Vocabulary
+from vidsg_core.schemas.vocabulary import Vocabulary
+from vidsg_testing import samples
 from vidsg_trainer.evaluation.graphs import TrueFrame
 
 FPS = 2

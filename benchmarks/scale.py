@@ -20,17 +20,17 @@ from pathlib import Path
 from fastapi.testclient import TestClient
 from sqlalchemy import insert
 
-from tests.platform import stand_ins
-from tests.platform.calls import NO_WAIT, Site, ok
-from tests.servers import Deployment, Postgres, Redis
+from vidsg_core.settings import Settings
+from vidsg_core.vocabulary.builtin import builtin_vocabulary
 from vidsg_gateway.access import Access
 from vidsg_gateway.app import create_app
-from vidsg_shared.db.graphs import insert_events
-from vidsg_shared.db.tables import DEFAULT_PROJECT, ContentRow, FrameRow, JobRow, VideoRow, new_id
-from vidsg_shared.jobs.backend import Backend
-from vidsg_shared.jobs.steps import Step
-from vidsg_shared.settings import Settings
-from vidsg_shared.vocabulary.builtin import builtin_vocabulary
+from vidsg_platform.db.graphs import insert_events
+from vidsg_platform.db.tables import DEFAULT_PROJECT, ContentRow, FrameRow, JobRow, VideoRow, new_id
+from vidsg_platform.jobs.backend import Backend
+from vidsg_platform.jobs.steps import Step
+from vidsg_testing import stand_ins
+from vidsg_testing.calls import NO_WAIT, Site, ok
+from vidsg_testing.servers import Deployment, Postgres, Redis
 
 PER_VIDEO = 100
 DATASETS = 4

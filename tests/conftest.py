@@ -1,9 +1,19 @@
 import os
 import signal
+from contextlib import ExitStack
 
 import pytest
+from fastapi.testclient import TestClient
 
-from tests.servers import SERVER_SETTINGS, Postgres, Redis, SeaweedS3, find_program
+from vidsg_core.settings import Settings
+from vidsg_gateway.access import Access
+from vidsg_gateway.app import create_app
+from vidsg_platform.jobs import worker
+from vidsg_platform.jobs.backend import Backend
+from vidsg_platform.jobs.steps import SERVICES
+from vidsg_testing import stand_ins
+from vidsg_testing.calls import Site
+from vidsg_testing.servers import SERVER_SETTINGS, Postgres, Redis, SeaweedS3, find_program
 
 # Tests of Ctrl-C need it even when a shell has started them in the background, with SIGINT ignored.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -57,3 +67,31 @@ def cluster_settings(postgres, redis):
 def either_size(request):
     """The settings of a new, empty vidsg of each size."""
     return {} if request.param == "embedded" else request.getfixturevalue("cluster_settings")
+
+
+@pytest.fixture
+def start_site(tmp_path, monkeypatch):
+    """Starts a gateway and its workers in this process, with stand-ins for the networks."""
+    monkeypatch.setattr(worker, "find_step", stand_ins.find_step)
+    with ExitStack() as stack:
+
+        def start(*, access=Access.LOOPBACK, services=SERVICES, own_jobs_only=False, **settings):
+            backend = stack.enter_context(
+                Backend(Settings(home=tmp_path / "home", **settings), own_jobs_only=own_jobs_only)
+            )
+            if services:
+                stack.enter_context(worker.Workers(backend, services))
+            http = stack.enter_context(TestClient(create_app(backend, access), base_url="http://localhost"))
+            return Site(http, backend)
+
+        yield start
+
+
+@pytest.fixture
+def site(start_site):
+    return start_site()
+
+
+@pytest.fixture
+def either_site(start_site, either_size):
+    return start_site(**either_size)

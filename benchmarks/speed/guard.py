@@ -8,10 +8,10 @@ from pathlib import Path
 
 from benchmarks import alignment, graphs
 from benchmarks.charades_moments import perceived, read_moments
-from vidsg_shared.networks.devices import matrix_instructions
-from vidsg_shared.scene.model import GraphModel
-from vidsg_shared.schemas.alignment import AlignmentOptions
-from vidsg_shared.storage import Storage
+from vidsg_core.schemas.alignment import AlignmentOptions
+from vidsg_platform.storage import Storage
+from vidsg_vision.backbones.devices import matrix_instructions
+from vidsg_vision.scoring.model import GraphModel
 
 
 def figures(data: Path, storage_folder: Path, settings: dict[str, str]) -> list[object]:

@@ -19,10 +19,10 @@ from pathlib import Path
 
 from benchmarks.graphs import print_header, print_row
 from benchmarks.speed import housekeeping
-from tests.samples import write_walk
-from tests.servers import VIDSG, Deployment
 from vidsg import Client, TripletCorrection
-from vidsg_shared.exports.formats import FORMATS
+from vidsg_core.exports.formats import FORMATS
+from vidsg_testing.samples import write_walk
+from vidsg_testing.servers import VIDSG, Deployment
 
 CAPTION = "A woman holds a helmet, then looks at a flag."
 QUERY = "she holds a helmet"

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.graphs import print_header, print_row
-from tests import samples
-from tests.servers import VIDSG, Deployment, Postgres, Redis
+from vidsg_testing import samples
+from vidsg_testing.servers import VIDSG, Deployment, Postgres, Redis
 
 FPS = 0.25
 

@@ -14,15 +14,15 @@ from PIL import Image
 
 from benchmarks.graphs import print_header, print_row
 from benchmarks.speed.interfaces import seconds
-from tests import samples
-from tests.platform.calls import Site, ok
-from tests.servers import Deployment, Postgres, Redis
-from vidsg_grounder.perceive import perceive
-from vidsg_grounder.predict import predict_frames
-from vidsg_shared.features.record import FeatureRecord
-from vidsg_shared.progress import ignore_progress
-from vidsg_shared.scene.model import load_graph_model
-from vidsg_shared.storage import Storage
+from vidsg_core.progress import ignore_progress
+from vidsg_platform.storage import Storage
+from vidsg_testing import samples
+from vidsg_testing.calls import Site, ok
+from vidsg_testing.servers import Deployment, Postgres, Redis
+from vidsg_vision.features.record import FeatureRecord
+from vidsg_vision.graphs.predict import predict_frames
+from vidsg_vision.perception.perceive import perceive
+from vidsg_vision.scoring.model import load_graph_model
 
 
 def made_new(content: bytes) -> bytes:

@@ -19,11 +19,11 @@ import torch
 from PIL import Image
 
 from benchmarks.graphs import print_header, print_row
-from tests import samples
 from vidsg import Client
-from vidsg_shared.media.decode import FrameSampler
-from vidsg_shared.networks import int8
-from vidsg_shared.networks.status import describe_runtime
+from vidsg_media.decode import FrameSampler
+from vidsg_testing import samples
+from vidsg_vision.backbones import int8
+from vidsg_vision.backbones.status import describe_runtime
 
 SEED = 0
 LAYERS, WIDTH = 12, 768  # of both default backbones

@@ -16,14 +16,14 @@ from pydantic import TypeAdapter
 
 from benchmarks import graphs
 from benchmarks.speed.length import peak_mb
-from vidsg_shared.features.record import FeatureRecord
-from vidsg_shared.models import ModelFolder
-from vidsg_shared.schemas.graphs import FrameGraph
-from vidsg_shared.schemas.training import GraphTrainingOptions, LabelOptions
-from vidsg_shared.storage import Storage
-from vidsg_shared.vocabulary.builtin import builtin_vocabulary
+from vidsg_core.models import ModelFolder
+from vidsg_core.schemas.graphs import FrameGraph
+from vidsg_core.schemas.training import GraphTrainingOptions, LabelOptions
+from vidsg_core.vocabulary.builtin import builtin_vocabulary
+from vidsg_platform.storage import Storage
 from vidsg_trainer.graph.examples import TrainingVideo
 from vidsg_trainer.graph.train import train_graph_model
+from vidsg_vision.features.record import FeatureRecord
 
 VIDEOS, FRAMES = 7454, 166_785
 STEPS = 200

@@ -3,7 +3,7 @@
 from vidsg.async_client import AsyncClient
 from vidsg.client import Client
 from vidsg.graph import SceneGraph
-from vidsg_shared.errors import (
+from vidsg_core.errors import (
     Cancelled,
     Conflict,
     DiskFull,
@@ -17,11 +17,11 @@ from vidsg_shared.errors import (
     UnreadableMedia,
     VidsgError,
 )
-from vidsg_shared.schemas.api.corrections import BoxCorrection, SpanCorrection, TripletCorrection
-from vidsg_shared.schemas.api.jobs import FailedVideo, Job
-from vidsg_shared.schemas.api.videos import Video
-from vidsg_shared.schemas.captions import Caption
-from vidsg_shared.schemas.vocabulary import Vocabulary
+from vidsg_core.schemas.api.corrections import BoxCorrection, SpanCorrection, TripletCorrection
+from vidsg_core.schemas.api.jobs import FailedVideo, Job
+from vidsg_core.schemas.api.videos import Video
+from vidsg_core.schemas.captions import Caption
+from vidsg_core.schemas.vocabulary import Vocabulary
 
 __all__ = [
     "AsyncClient",

@@ -23,18 +23,18 @@ from vidsg.inputs import (
 from vidsg.many import DEFAULT_IN_FLIGHT, for_each_video
 from vidsg.outputs import Format, Output
 from vidsg.resources import Resources, error_of
-from vidsg_shared.errors import InvalidInput
-from vidsg_shared.files.text import describe_error
-from vidsg_shared.schemas.api.jobs import FailedVideo, Job
-from vidsg_shared.schemas.api.models import Model
-from vidsg_shared.schemas.api.search import SearchResult
-from vidsg_shared.schemas.api.videos import Video
-from vidsg_shared.schemas.api.work import LabelRequest, ParseRequest, ParseResult, TrainingRequest
-from vidsg_shared.schemas.captions import ParsedCaption
-from vidsg_shared.schemas.evaluation import Evaluation
-from vidsg_shared.schemas.graphs import VideoLabels
-from vidsg_shared.schemas.locate import LocateResult
-from vidsg_shared.schemas.training import DEFAULT_FPS
+from vidsg_core.errors import InvalidInput
+from vidsg_core.files.text import describe_error
+from vidsg_core.schemas.api.jobs import FailedVideo, Job
+from vidsg_core.schemas.api.models import Model
+from vidsg_core.schemas.api.search import SearchResult
+from vidsg_core.schemas.api.videos import Video
+from vidsg_core.schemas.api.work import LabelRequest, ParseRequest, ParseResult, TrainingRequest
+from vidsg_core.schemas.captions import ParsedCaption
+from vidsg_core.schemas.evaluation import Evaluation
+from vidsg_core.schemas.graphs import VideoLabels
+from vidsg_core.schemas.locate import LocateResult
+from vidsg_core.schemas.training import DEFAULT_FPS
 
 Shape = TypeVar("Shape", bound=BaseModel)
 

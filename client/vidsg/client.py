@@ -8,7 +8,7 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from vidsg.async_client import AsyncClient
-from vidsg_shared.schemas.api.jobs import Job
+from vidsg_core.schemas.api.jobs import Job
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

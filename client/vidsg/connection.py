@@ -12,9 +12,9 @@ import httpx2
 from pydantic import BaseModel, ValidationError
 
 from vidsg.embedded import run_embedded
-from vidsg_shared.errors import InvalidInput, Unavailable, VidsgError
-from vidsg_shared.schemas.api.common import Page, Problem
-from vidsg_shared.schemas.api.jobs import Job
+from vidsg_core.errors import InvalidInput, Unavailable, VidsgError
+from vidsg_core.schemas.api.common import Page, Problem
+from vidsg_core.schemas.api.jobs import Job
 
 Reply = TypeVar("Reply", bound=BaseModel)
 

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from vidsg_shared.errors import Unavailable
+from vidsg_core.errors import Unavailable
 
 
 def require_services() -> None:
@@ -22,12 +22,12 @@ def run_embedded() -> Iterator[Path]:
     require_services()
     import uvicorn
 
+    from vidsg_core.settings import Settings
     from vidsg_gateway.access import Access
     from vidsg_gateway.app import create_app
-    from vidsg_shared.jobs.backend import Backend
-    from vidsg_shared.jobs.steps import SERVICES
-    from vidsg_shared.jobs.worker import Workers
-    from vidsg_shared.settings import Settings
+    from vidsg_platform.jobs.backend import Backend
+    from vidsg_platform.jobs.steps import SERVICES
+    from vidsg_platform.jobs.worker import Workers
 
     with ExitStack() as stack:
         backend = stack.enter_context(Backend(Settings(), own_jobs_only=True))

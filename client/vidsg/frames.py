@@ -8,7 +8,7 @@ import av
 import numpy as np
 from PIL import Image
 
-from vidsg_shared.errors import InvalidInput
+from vidsg_core.errors import InvalidInput
 
 
 def write_frames(frames: Iterable[Any], fps: float, output: BinaryIO) -> None:

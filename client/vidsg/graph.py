@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from vidsg_shared.schemas import graphs
+from vidsg_core.schemas import graphs
 
 if TYPE_CHECKING:
     import networkx

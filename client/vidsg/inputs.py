@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO
 
-from vidsg_shared.errors import InvalidInput, NotFound, VidsgError
-from vidsg_shared.files.vocabularies import read_vocabulary
-from vidsg_shared.schemas.api.jobs import FailedVideo, JobVideo
-from vidsg_shared.schemas.api.videos import Video
-from vidsg_shared.schemas.manifest import BadEntry, ManifestEntry
-from vidsg_shared.schemas.vocabulary import Vocabulary
-from vidsg_shared.vocabulary.builtin import BUILTIN_VOCABULARIES
+from vidsg_core.errors import InvalidInput, NotFound, VidsgError
+from vidsg_core.files.vocabularies import read_vocabulary
+from vidsg_core.schemas.api.jobs import FailedVideo, JobVideo
+from vidsg_core.schemas.api.videos import Video
+from vidsg_core.schemas.manifest import BadEntry, ManifestEntry
+from vidsg_core.schemas.vocabulary import Vocabulary
+from vidsg_core.vocabulary.builtin import BUILTIN_VOCABULARIES
 
 FilePath = str | os.PathLike[str]
 # A built-in one's name, a JSON file, or the thing itself.
@@ -35,7 +35,7 @@ VideoSource = LocalVideo | Video
 
 def list_videos(paths: Iterable[FilePath]) -> list[LocalVideo | FailedVideo]:
     """The paths in order, with each manifest or folder replaced by its videos."""
-    from vidsg_shared.files.manifests import is_manifest, load_manifest, manifest_root  # loads FFmpeg
+    from vidsg_core.files.manifests import is_manifest, load_manifest, manifest_root  # loads FFmpeg
 
     videos: list[LocalVideo | FailedVideo] = []
     for given in paths:

@@ -6,8 +6,8 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
 from typing import TypeVar
 
 from vidsg.inputs import VideoSource, failure_of
-from vidsg_shared.errors import Forbidden, NotFound, Unauthorized, Unavailable, VidsgError
-from vidsg_shared.schemas.api.jobs import FailedVideo
+from vidsg_core.errors import Forbidden, NotFound, Unauthorized, Unavailable, VidsgError
+from vidsg_core.schemas.api.jobs import FailedVideo
 
 Input = TypeVar("Input")
 Source = TypeVar("Source", bound=VideoSource)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO, Literal
 
 from vidsg.inputs import FilePath
-from vidsg_shared.errors import InvalidInput
+from vidsg_core.errors import InvalidInput
 
 Format = Literal["json", "jsonl", "csv", "parquet", "vtt", "graphml", "vidvrd", "cvat", "png", "mp4"]
 Output = FilePath | BinaryIO

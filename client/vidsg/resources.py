@@ -12,14 +12,14 @@ from vidsg.connection import Connection
 from vidsg.graph import SceneGraph
 from vidsg.inputs import FilePath, ListedVideo, LocalVideo, file_part, video_form
 from vidsg.outputs import Format, Output, open_output
-from vidsg_shared.errors import Cancelled, VidsgError
-from vidsg_shared.schemas.api.common import Page, Readiness
-from vidsg_shared.schemas.api.corrections import Change, Correction
-from vidsg_shared.schemas.api.jobs import Job, JobKind, JobState
-from vidsg_shared.schemas.api.models import Model
-from vidsg_shared.schemas.api.videos import Dataset, Video
-from vidsg_shared.schemas.captions import Caption
-from vidsg_shared.schemas.graphs import VideoLabels
+from vidsg_core.errors import Cancelled, VidsgError
+from vidsg_core.schemas.api.common import Page, Readiness
+from vidsg_core.schemas.api.corrections import Change, Correction
+from vidsg_core.schemas.api.jobs import Job, JobKind, JobState
+from vidsg_core.schemas.api.models import Model
+from vidsg_core.schemas.api.videos import Dataset, Video
+from vidsg_core.schemas.captions import Caption
+from vidsg_core.schemas.graphs import VideoLabels
 
 Result = TypeVar("Result", bound=BaseModel)
 

@@ -4,9 +4,9 @@ import pytest
 
 from benchmarks.charades_moments import perceived
 from benchmarks.long_search import splice
-from tests.samples import compose, write_video
 from tests.segmenter.conftest import _no_real_llm  # noqa: F401
-from vidsg_shared.storage import Storage
+from vidsg_platform.storage import Storage
+from vidsg_testing.samples import compose, write_video
 
 SHOTS = ["rocket", "cat", "cup", "motorcycle"]
 SAMPLES = 4

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from vidsg_aligner.adv import align_by_clusters, cluster_frames, leading_clusters
-from vidsg_shared.schemas.alignment import AdvOptions
+from vidsg_core.schemas.alignment import AdvOptions
 
 LOOKS = np.eye(4)
 

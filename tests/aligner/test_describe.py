@@ -5,16 +5,16 @@ import pytest
 from PIL import Image
 
 from benchmarks.charades_moments import perceived
-from tests.samples import compose, write_picture
 from tests.segmenter.test_llm import server  # noqa: F401
-from tests.servers import free_port
 from vidsg_aligner import describe
 from vidsg_aligner.describe import describe_video, key_frames, pending_descriptions, write_captions
-from vidsg_shared.errors import Unavailable
-from vidsg_shared.locator.descriptions import most_alike
-from vidsg_shared.progress import ignore_progress
-from vidsg_shared.schemas.locate import DescribeOptions
-from vidsg_shared.storage import Storage
+from vidsg_core.errors import Unavailable
+from vidsg_core.progress import ignore_progress
+from vidsg_core.schemas.locate import DescribeOptions
+from vidsg_platform.storage import Storage
+from vidsg_testing.samples import compose, write_picture
+from vidsg_testing.servers import free_port
+from vidsg_vision.locating.descriptions import most_alike
 
 
 class FailingOnce:

@@ -4,14 +4,14 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 
 from benchmarks.charades_moments import parse, perceived
-from tests.samples import write_picture, write_walk
 from vidsg_aligner.align import align_captions
 from vidsg_aligner.locate import locate_sentence
-from vidsg_shared.errors import InvalidInput
-from vidsg_shared.schemas.alignment import AlignmentOptions
-from vidsg_shared.schemas.captions import Caption, ParsedCaption
-from vidsg_shared.schemas.locate import Query
-from vidsg_shared.storage import Storage
+from vidsg_core.errors import InvalidInput
+from vidsg_core.schemas.alignment import AlignmentOptions
+from vidsg_core.schemas.captions import Caption, ParsedCaption
+from vidsg_core.schemas.locate import Query
+from vidsg_platform.storage import Storage
+from vidsg_testing.samples import write_picture, write_walk
 
 METHODS = ["posterior", "adv", "even", "whole"]
 CAT = "A cat stares at us."

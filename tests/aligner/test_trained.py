@@ -7,18 +7,18 @@ import torch
 
 from vidsg_aligner.align import align_captions
 from vidsg_aligner.locate import locate_sentence
-from vidsg_shared.errors import InvalidInput
-from vidsg_shared.locator.descriptions import FrameDescriptions
-from vidsg_shared.locator.model import load_locator
-from vidsg_shared.models import ModelFolder
-from vidsg_shared.progress import ignore_progress
-from vidsg_shared.schemas.alignment import AlignmentOptions
-from vidsg_shared.schemas.captions import Caption, ParsedCaption, PlacedSentence
-from vidsg_shared.schemas.locate import LocatorTrainingOptions
-from vidsg_shared.storage import Storage
+from vidsg_core.errors import InvalidInput
+from vidsg_core.models import ModelFolder
+from vidsg_core.progress import ignore_progress
+from vidsg_core.schemas.alignment import AlignmentOptions
+from vidsg_core.schemas.captions import Caption, ParsedCaption, PlacedSentence
+from vidsg_core.schemas.locate import LocatorTrainingOptions
+from vidsg_platform.storage import Storage
 from vidsg_trainer.locator.examples import LocatorVideo, video_examples
 from vidsg_trainer.locator.fit import CHECKPOINT_FILE
 from vidsg_trainer.locator.train import train_locator
+from vidsg_vision.locating.descriptions import FrameDescriptions
+from vidsg_vision.locating.model import load_locator
 
 OPTIONS = LocatorTrainingOptions(width=16, clips=12, window_s=12, epochs=2, warmup_epochs=1)
 

@@ -4,11 +4,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.platform.stand_ins import PROGRAM
-from tests.samples import write_picture
-from tests.servers import Deployment
 from vidsg import Client
 from vidsg.cli import main
+from vidsg_testing.samples import write_picture
+from vidsg_testing.servers import Deployment
+from vidsg_testing.stand_ins import PROGRAM
 
 
 @pytest.fixture(scope="module")

@@ -9,12 +9,12 @@ import zipfile
 import pytest
 from PIL import Image
 
-from tests.platform.stand_ins import PROGRAM, model_file
-from tests.samples import write_sound, write_walk
-from tests.servers import ROOT, free_port, wait_until
 from vidsg import Client
 from vidsg.cli.display import clock
 from vidsg.cli.flags import nest_settings
+from vidsg_testing.samples import write_sound, write_walk
+from vidsg_testing.servers import ROOT, free_port, wait_until
+from vidsg_testing.stand_ins import PROGRAM, model_file
 
 
 def write_lines(path, *records):

@@ -12,11 +12,11 @@ import pytest
 from PIL import Image
 
 import vidsg
-from tests.platform.stand_ins import PROGRAM
-from tests.servers import ROOT, Deployment, wait_until
 from vidsg import AsyncClient, Client, FailedVideo
 from vidsg.frames import write_frames
-from vidsg_shared.media.decode import FrameSampler
+from vidsg_media.decode import FrameSampler
+from vidsg_testing.servers import ROOT, Deployment, wait_until
+from vidsg_testing.stand_ins import PROGRAM
 
 
 def test_a_prediction_is_typed_and_converts(client, folder):

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.media.ways import DURATION_S, FPS, QUIET_X265, SIZE, STILLS, VIDEOS, scene
-from tests.samples import compose, walking_box, write_sound, write_video, write_walk
-from vidsg_shared.errors import TooLarge, UnreadableMedia
-from vidsg_shared.media import skipping, video
-from vidsg_shared.media.decode import FrameSampler, probe
+from vidsg_core.errors import TooLarge, UnreadableMedia
+from vidsg_media import skipping, video
+from vidsg_media.decode import FrameSampler, probe
+from vidsg_testing.encodings import DURATION_S, FPS, QUIET_X265, SIZE, STILLS, VIDEOS, scene
+from vidsg_testing.samples import compose, walking_box, write_sound, write_video, write_walk
 
 
 def sample(content, fps=2, max_side_px=768, **options):

@@ -8,14 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageColor
 
-from tests.media.ways import DURATION_S, SIZE, VIDEOS, scene
-from tests.samples import walking_box, write_picture, write_sound, write_walk
-from vidsg_shared.boxes import intersection
-from vidsg_shared.media.draw import _telling_frames, draw_mp4, draw_png
-from vidsg_shared.media.layout import Layout
-from vidsg_shared.media.overlay import Overlay, colour_of
-from vidsg_shared.media.preview import thumbnail, write_playable
-from vidsg_shared.schemas.graphs import FrameGraph
+from vidsg_core.boxes import intersection
+from vidsg_core.schemas.graphs import FrameGraph
+from vidsg_media.draw import _telling_frames, draw_mp4, draw_png
+from vidsg_media.layout import Layout
+from vidsg_media.overlay import Overlay, colour_of
+from vidsg_media.preview import thumbnail, write_playable
+from vidsg_testing.encodings import DURATION_S, SIZE, VIDEOS, scene
+from vidsg_testing.samples import walking_box, write_picture, write_sound, write_walk
 
 
 def graph(time_s, box, predicate="holding", other_box=(0.02, 0.05, 0.1, 0.15), label="cup"):

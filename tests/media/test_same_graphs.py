@@ -6,14 +6,14 @@ import io
 import numpy as np
 import pytest
 
-from tests.media.ways import STILLS, VIDEOS
-from vidsg_grounder.perceive import perceive
-from vidsg_grounder.predict import predict_frames
-from vidsg_shared.boxes import iou
-from vidsg_shared.features.record import FeatureRecord
-from vidsg_shared.progress import ignore_progress
-from vidsg_shared.scene.model import load_graph_model
-from vidsg_shared.storage import Storage
+from vidsg_core.boxes import iou
+from vidsg_core.progress import ignore_progress
+from vidsg_platform.storage import Storage
+from vidsg_testing.encodings import STILLS, VIDEOS
+from vidsg_vision.features.record import FeatureRecord
+from vidsg_vision.graphs.predict import predict_frames
+from vidsg_vision.perception.perceive import perceive
+from vidsg_vision.scoring.model import load_graph_model
 
 
 @pytest.fixture(scope="module")

@@ -10,11 +10,11 @@ import pytest
 from sqlalchemy import event
 
 from benchmarks import faults
-from tests.platform import stand_ins
-from tests.platform.calls import Site, ok, picture, problem
-from tests.servers import Deployment, wait_until
-from vidsg_shared import storage
-from vidsg_shared.jobs.lifecycle import claim
+from vidsg_platform import storage
+from vidsg_platform.jobs.lifecycle import claim
+from vidsg_testing import stand_ins
+from vidsg_testing.calls import Site, ok, picture, problem
+from vidsg_testing.servers import Deployment, wait_until
 
 
 @pytest.mark.parametrize(("size", "fault_count"), [("cluster", 6), ("embedded", 2)])
@@ -55,7 +55,7 @@ def test_a_job_longer_than_the_visibility_timeout_takes_effect_once(
 ):
     deliveries = []
     monkeypatch.setattr(
-        "vidsg_shared.jobs.worker.claim", lambda *arguments: deliveries.append(claim(*arguments)) or deliveries[-1]
+        "vidsg_platform.jobs.worker.claim", lambda *arguments: deliveries.append(claim(*arguments)) or deliveries[-1]
     )
     site = start_site(services=["grounder"], visibility_timeout_s=1, lease_s=1, **cluster_settings)
     start_site(services=["grounder"], visibility_timeout_s=1, lease_s=1, **cluster_settings)

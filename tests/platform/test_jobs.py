@@ -3,10 +3,10 @@ import threading
 
 from sqlalchemy import func, select, update
 
-from tests.platform.calls import NO_WAIT, ok, picture, problem
-from tests.servers import wait_until
-from vidsg_shared.db.tables import GraphRow, JobRow
-from vidsg_shared.jobs.upkeep import Upkeep
+from vidsg_platform.db.tables import GraphRow, JobRow
+from vidsg_platform.jobs.upkeep import Upkeep
+from vidsg_testing.calls import NO_WAIT, ok, picture, problem
+from vidsg_testing.servers import wait_until
 
 
 def count_graphs(site, *conditions):

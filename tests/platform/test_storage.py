@@ -1,6 +1,6 @@
 import pytest
 
-from vidsg_shared.storage import Storage
+from vidsg_platform.storage import Storage
 
 
 @pytest.fixture(params=["folder", "s3"])

@@ -2,10 +2,10 @@ import os
 
 import pytest
 
+from vidsg_core.progress import ignore_progress
+from vidsg_core.schemas.parsing import ParsingOptions
+from vidsg_platform.storage import Storage
 from vidsg_segmenter.parse import parse_captions
-from vidsg_shared.progress import ignore_progress
-from vidsg_shared.schemas.parsing import ParsingOptions
-from vidsg_shared.storage import Storage
 
 
 @pytest.fixture(autouse=True)

@@ -7,9 +7,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.servers import free_port
-from vidsg_shared.errors import InvalidInput, Unavailable
-from vidsg_shared.schemas.vocabulary import Vocabulary
+from vidsg_core.errors import InvalidInput, Unavailable
+from vidsg_core.schemas.vocabulary import Vocabulary
+from vidsg_testing.servers import free_port
 
 CAPTION = "A man holds a cup."
 

@@ -3,11 +3,11 @@ import os
 import numpy as np
 import pytest
 
+from vidsg_core.errors import Unavailable
+from vidsg_core.schemas.vocabulary import Vocabulary
+from vidsg_core.vocabulary.builtin import builtin_vocabulary
 from vidsg_segmenter.mapping.wordnet import WordNetSettings
-from vidsg_shared.errors import Unavailable
-from vidsg_shared.networks.words import embed_words
-from vidsg_shared.schemas.vocabulary import Vocabulary
-from vidsg_shared.vocabulary.builtin import builtin_vocabulary
+from vidsg_vision.backbones.words import embed_words
 
 
 def vocabulary(objects, predicates, **more):

@@ -7,20 +7,20 @@ import numpy as np
 import pytest
 
 from benchmarks import rendered
-from tests.scenes import perceived, predicted, triplets
+from vidsg_core import boxes
+from vidsg_core.errors import InvalidInput
+from vidsg_core.models import MODEL_FILES, ModelFolder
+from vidsg_core.progress import ignore_progress
+from vidsg_core.schemas.captions import PlacedSentence
+from vidsg_core.schemas.graphs import FrameGraph
+from vidsg_core.schemas.training import GraphTrainingOptions, GroundingOptions
+from vidsg_core.schemas.vocabulary import Vocabulary
 from vidsg_grounder.ground import ground_video, take_turns
 from vidsg_grounder.negatives import negative_labels, uncovered_stretches
-from vidsg_shared import boxes
-from vidsg_shared.errors import InvalidInput
-from vidsg_shared.models import MODEL_FILES, ModelFolder
-from vidsg_shared.progress import ignore_progress
-from vidsg_shared.scene.model import load_graph_model
-from vidsg_shared.schemas.captions import PlacedSentence
-from vidsg_shared.schemas.graphs import FrameGraph
-from vidsg_shared.schemas.training import GraphTrainingOptions, GroundingOptions
-from vidsg_shared.schemas.vocabulary import Vocabulary
+from vidsg_testing.scenes import perceived, predicted, triplets
 from vidsg_trainer.graph.examples import TrainingVideo
 from vidsg_trainer.graph.train import train_graph_model
+from vidsg_vision.scoring.model import load_graph_model
 
 VOCABULARY = rendered.VOCABULARY
 VIDEO_COUNT = 5

@@ -10,7 +10,7 @@ import typer
 
 from vidsg.cli import add, captions, find, learn, manage, operate, predict, research
 from vidsg.cli.display import print_error
-from vidsg_shared.errors import VidsgError
+from vidsg_core.errors import VidsgError
 
 app = typer.Typer(
     no_args_is_help=True,

@@ -8,8 +8,8 @@ from vidsg.cli.flags import check_name
 from vidsg.cli.session import run_async, session
 from vidsg.inputs import LocalVideo, list_videos
 from vidsg.many import for_each_video
-from vidsg_shared.schemas.api.jobs import FailedVideo, Job
-from vidsg_shared.schemas.api.videos import Video
+from vidsg_core.schemas.api.jobs import FailedVideo, Job
+from vidsg_core.schemas.api.videos import Video
 
 _ARCHIVE_ENDINGS = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 

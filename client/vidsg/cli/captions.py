@@ -14,7 +14,7 @@ from vidsg.cli.flags import (
 from vidsg.cli.session import Report, run_async, session
 from vidsg.cli.views import caption_view
 from vidsg.inputs import open_file
-from vidsg_shared.schemas.captions import Caption
+from vidsg_core.schemas.captions import Caption
 
 
 class CaptionFile(BaseModel):
@@ -41,7 +41,7 @@ def captions(
     file: Annotated[str, Argument(help="Subtitles, a caption a line, or a video with subtitles.")],
 ) -> None:
     """Show what is read from a caption file."""
-    from vidsg_shared.files.captions import read_captions
+    from vidsg_media.subtitles import read_captions
 
     with open_file(file) as opened:
         found = read_captions(opened, file)

@@ -17,7 +17,7 @@ from vidsg.cli.flags import ResultFormat, protect_inputs
 from vidsg.cli.session import Report
 from vidsg.inputs import FilePath, ListedVideo
 from vidsg.outputs import Format
-from vidsg_shared.schemas.api.jobs import FailedVideo, Job, JobVideo
+from vidsg_core.schemas.api.jobs import FailedVideo, Job, JobVideo
 
 Result = TypeVar("Result", bound=BaseModel)
 

@@ -12,7 +12,7 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TaskID, TextColumn
 from rich.table import Column, Table
 from rich.text import Text
 
-from vidsg_shared.schemas.api.jobs import Job
+from vidsg_core.schemas.api.jobs import Job
 
 Item = TypeVar("Item")
 

@@ -14,13 +14,13 @@ from vidsg.cli.session import run_async, session
 from vidsg.cli.views import search_view, spans_view
 from vidsg.inputs import ListedVideo, failure_of, open_file
 from vidsg.many import DEFAULT_IN_FLIGHT, fail_alone, in_order
-from vidsg_shared.errors import InvalidInput
-from vidsg_shared.files.rows import json_rows
-from vidsg_shared.files.text import decode_text, describe_error, fold_key
-from vidsg_shared.schemas.api.jobs import FailedVideo
-from vidsg_shared.schemas.api.videos import Video
-from vidsg_shared.schemas.locate import DEFAULT_SPAN_COUNT, MAX_SPAN_COUNT, LocateResult
-from vidsg_shared.schemas.manifest import ManifestEntry
+from vidsg_core.errors import InvalidInput
+from vidsg_core.files.rows import json_rows
+from vidsg_core.files.text import decode_text, describe_error, fold_key
+from vidsg_core.schemas.api.jobs import FailedVideo
+from vidsg_core.schemas.api.videos import Video
+from vidsg_core.schemas.locate import DEFAULT_SPAN_COUNT, MAX_SPAN_COUNT, LocateResult
+from vidsg_core.schemas.manifest import ManifestEntry
 
 
 class Query(BaseModel):

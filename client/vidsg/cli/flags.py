@@ -11,7 +11,7 @@ from typer import BadParameter, Option
 
 from vidsg.inputs import FilePath
 from vidsg.outputs import Format
-from vidsg_shared.schemas.api.common import Name
+from vidsg_core.schemas.api.common import Name
 
 ResultFormat = Literal["table", Format]
 

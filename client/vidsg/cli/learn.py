@@ -25,13 +25,13 @@ from vidsg.cli.session import Report, run_async, session
 from vidsg.cli.views import labels_view, model_view
 from vidsg.inputs import LocalVideo, list_videos
 from vidsg.many import for_each_video
-from vidsg_shared.errors import Conflict, InvalidInput
-from vidsg_shared.schemas.api.jobs import FailedVideo, Job
-from vidsg_shared.schemas.api.models import Model
-from vidsg_shared.schemas.api.videos import Video
-from vidsg_shared.schemas.api.work import LabelRequest, Task, TrainingRequest
-from vidsg_shared.schemas.graphs import VideoLabels
-from vidsg_shared.schemas.locate import DescribeOptions
+from vidsg_core.errors import Conflict, InvalidInput
+from vidsg_core.schemas.api.jobs import FailedVideo, Job
+from vidsg_core.schemas.api.models import Model
+from vidsg_core.schemas.api.videos import Video
+from vidsg_core.schemas.api.work import LabelRequest, Task, TrainingRequest
+from vidsg_core.schemas.graphs import VideoLabels
+from vidsg_core.schemas.locate import DescribeOptions
 
 Manifests = Annotated[list[str] | None, Argument(help="Manifests, folders of videos and caption files, or videos.")]
 AlignmentFlag = Annotated[

@@ -10,7 +10,7 @@ from vidsg.async_client import AsyncClient
 from vidsg.cli.display import clock, local_time, print_note, table
 from vidsg.cli.session import Report, run_async, session
 from vidsg.cli.views import model_view
-from vidsg_shared.schemas.api.jobs import Job, JobKind, JobState
+from vidsg_core.schemas.api.jobs import Job, JobKind, JobState
 
 models = Typer(name="models", help="List, read, export, import and delete models.")
 datasets = Typer(name="datasets", help="List and delete data sets.")

@@ -12,7 +12,7 @@ from vidsg.cli.session import Report, run_async, session
 from vidsg.embedded import require_services
 
 if TYPE_CHECKING:
-    from vidsg_shared.db.database import Database
+    from vidsg_platform.db.database import Database
 
 keys = Typer(name="keys", help="Make, list and revoke API keys. Run it where the gateway runs.")
 
@@ -39,7 +39,7 @@ def serve(
 def worker(service: Literal["segmenter", "aligner", "grounder", "trainer"]) -> None:
     """Run one service of a cluster."""
     require_services()
-    from vidsg_shared.jobs.worker import run_worker
+    from vidsg_platform.jobs.worker import run_worker
 
     run_worker(service)
 
@@ -47,8 +47,8 @@ def worker(service: Literal["segmenter", "aligner", "grounder", "trainer"]) -> N
 @contextmanager
 def _open_database() -> Iterator["Database"]:
     require_services()
-    from vidsg_shared.jobs.backend import Backend
-    from vidsg_shared.settings import Settings
+    from vidsg_core.settings import Settings
+    from vidsg_platform.jobs.backend import Backend
 
     with Backend(Settings(), own_jobs_only=True) as backend:
         yield backend.database
@@ -67,7 +67,7 @@ def create_key(
 ) -> None:
     """Print a new key. Once a key exists, every request to `vidsg serve` needs one."""
     with _open_database() as database:
-        from vidsg_shared.db.keys import create_key
+        from vidsg_platform.db.keys import create_key
 
         key, secret = create_key(database, project, name)
     print_note(f"Made the key {key.id} for the project {key.project}. It is not shown again.")
@@ -78,7 +78,7 @@ def create_key(
 def list_keys() -> None:
     """List the keys, without their secrets."""
     with _open_database() as database:
-        from vidsg_shared.db.keys import list_keys
+        from vidsg_platform.db.keys import list_keys
 
         found = list_keys(database)
     rows = [(k.id, k.project, k.name, local_time(k.created_at), "revoked" if k.revoked else "valid") for k in found]
@@ -89,7 +89,7 @@ def list_keys() -> None:
 def revoke_key(id: str) -> None:
     """Refuse a key from now on."""
     with _open_database() as database:
-        from vidsg_shared.db.keys import revoke_key
+        from vidsg_platform.db.keys import revoke_key
 
         revoke_key(database, id)
     print_note(f"Revoked the key {id}.")
@@ -102,8 +102,8 @@ async def doctor() -> None:
         readiness = await client.readiness()
         runtime = {}
         if client.url is None:
-            from vidsg_shared.networks.status import describe_runtime
-            from vidsg_shared.settings import Settings
+            from vidsg_core.settings import Settings
+            from vidsg_vision.backbones.status import describe_runtime
 
             runtime = {"home": str(Settings().home)} | describe_runtime()
         found = Diagnosis(
@@ -125,10 +125,10 @@ def download(
 ) -> None:
     """Fetch and prepare the networks, to work offline."""
     require_services()
-    from vidsg_shared.networks.checkpoints import Checkpoint
-    from vidsg_shared.networks.settings import network_settings
-    from vidsg_shared.networks.status import prepare_networks
-    from vidsg_shared.networks.words import WORD_MODEL
+    from vidsg_vision.backbones.checkpoints import Checkpoint
+    from vidsg_vision.backbones.settings import network_settings
+    from vidsg_vision.backbones.status import prepare_networks
+    from vidsg_vision.backbones.words import WORD_MODEL
 
     for name in [WORD_MODEL, network_settings().describer] if describer else [WORD_MODEL]:
         Checkpoint(name)

@@ -10,8 +10,8 @@ from vidsg.cli.session import run_async, session
 from vidsg.cli.views import graph_view
 from vidsg.inputs import LocalVideo, list_videos, load_vocabulary
 from vidsg.many import DEFAULT_IN_FLIGHT, for_each_video
-from vidsg_shared.schemas.api.jobs import Job
-from vidsg_shared.schemas.graphs import SceneGraph
+from vidsg_core.schemas.api.jobs import Job
+from vidsg_core.schemas.graphs import SceneGraph
 
 
 @run_async

@@ -37,7 +37,7 @@ def import_(
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="Where the new files go.")],
 ) -> None:
     """Turn a public data set into manifests, truth files and a vocabulary."""
-    from vidsg_shared.importers.datasets import import_dataset
+    from vidsg.importers.datasets import import_dataset
 
     result = import_dataset(kind, annotations, videos, output)
     rows = [(str(output / name), lines) for name, lines in result.files.items()]

@@ -16,7 +16,7 @@ from rich.console import RenderableType
 from vidsg.async_client import AsyncClient
 from vidsg.cli.display import ProgressBars, print_error, stdout
 from vidsg.outputs import open_output
-from vidsg_shared.schemas.api.jobs import FailedVideo
+from vidsg_core.schemas.api.jobs import FailedVideo
 
 Arguments = ParamSpec("Arguments")
 

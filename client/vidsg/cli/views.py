@@ -6,12 +6,12 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from vidsg.cli.display import clock, plain, table
-from vidsg_shared.schemas.api.models import Model
-from vidsg_shared.schemas.api.search import SearchResult
-from vidsg_shared.schemas.captions import ParsedCaption, Triplet
-from vidsg_shared.schemas.evaluation import Evaluation, GraphScores
-from vidsg_shared.schemas.graphs import Event, SceneGraph, VideoLabels, VideoSummary
-from vidsg_shared.schemas.locate import LocateResult
+from vidsg_core.schemas.api.models import Model
+from vidsg_core.schemas.api.search import SearchResult
+from vidsg_core.schemas.captions import ParsedCaption, Triplet
+from vidsg_core.schemas.evaluation import Evaluation, GraphScores
+from vidsg_core.schemas.graphs import Event, SceneGraph, VideoLabels, VideoSummary
+from vidsg_core.schemas.locate import LocateResult
 
 _LISTED_WORDS = 12
 

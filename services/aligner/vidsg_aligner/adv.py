@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
 from vidsg_aligner.spans import FrameSpan
-from vidsg_shared.schemas.alignment import AdvOptions
+from vidsg_core.schemas.alignment import AdvOptions
 
 SIMILARITY_SCALE = 100
 MOST_UNCLUSTERED_FRAMES = 5

@@ -9,13 +9,13 @@ from vidsg_aligner.adv import align_by_clusters
 from vidsg_aligner.posterior import SpanScorer, place_in_order
 from vidsg_aligner.scoring import span_scorer
 from vidsg_aligner.spans import FrameSpan, SpanGrid
-from vidsg_shared.features.record import FeatureRecord
-from vidsg_shared.files.captions import fit_span
-from vidsg_shared.locator.model import Locator, load_locator
-from vidsg_shared.models import ModelFolder
-from vidsg_shared.networks.encoder import embed_sentences
-from vidsg_shared.schemas.alignment import AlignmentOptions
-from vidsg_shared.schemas.captions import Caption, ParsedCaption, PlacedSentence, Sentence
+from vidsg_core.files.captions import fit_span
+from vidsg_core.models import ModelFolder
+from vidsg_core.schemas.alignment import AlignmentOptions
+from vidsg_core.schemas.captions import Caption, ParsedCaption, PlacedSentence, Sentence
+from vidsg_vision.backbones.encoder import embed_sentences
+from vidsg_vision.features.record import FeatureRecord
+from vidsg_vision.locating.model import Locator, load_locator
 
 REACH_IN_SLACKS = 3  # How far from a cue's times its sentences may be placed.
 

@@ -1,10 +1,10 @@
 """What a sentence's words say about its shape in time: a brief change, an activity or a lasting state."""
 
-from vidsg_shared.locator.inputs import split_words
-from vidsg_shared.schemas.captions import Sentence
-from vidsg_shared.vocabulary.english.nouns import is_a, singular
-from vidsg_shared.vocabulary.english.predicates import plain_verb
-from vidsg_shared.vocabulary.english.tables import phrases, read_table
+from vidsg_core.schemas.captions import Sentence
+from vidsg_core.vocabulary.english.nouns import is_a, singular
+from vidsg_core.vocabulary.english.predicates import plain_verb
+from vidsg_core.vocabulary.english.word_lists import phrases, read_table
+from vidsg_vision.locating.inputs import split_words
 
 ASPECT_OF = {
     verb: aspect for aspect, verbs in read_table(__package__, "data/verbs.toml").items() for verb in phrases(verbs)

@@ -8,14 +8,14 @@ import numpy as np
 from scipy.sparse import eye_array
 from sklearn.cluster import AgglomerativeClustering
 
+from vidsg_aligner.describer import PICTURE_SIDE_PX, Describer, Question, describer
 from vidsg_aligner.spans import FrameSpan
-from vidsg_shared.features.record import FeatureRecord
-from vidsg_shared.locator.descriptions import FrameDescriptions
-from vidsg_shared.media.decode import FrameSampler
-from vidsg_shared.networks.describer import PICTURE_SIDE_PX, Describer, Question, describer
-from vidsg_shared.progress import Progress
-from vidsg_shared.schemas.captions import Caption
-from vidsg_shared.schemas.locate import DescribeOptions
+from vidsg_core.progress import Progress
+from vidsg_core.schemas.captions import Caption
+from vidsg_core.schemas.locate import DescribeOptions
+from vidsg_media.decode import FrameSampler
+from vidsg_vision.features.record import FeatureRecord
+from vidsg_vision.locating.descriptions import FrameDescriptions
 
 PROMPTS = (
     "In one sentence, say what is being done here, and with which objects.",

@@ -9,10 +9,10 @@ from scipy.special import expit
 
 from vidsg_aligner.aspect import is_about_a_person
 from vidsg_aligner.spans import FrameSpan, SpanGrid
-from vidsg_shared.features.record import FeatureRecord, Timeline
-from vidsg_shared.networks.encoder import embed_phrases
-from vidsg_shared.scene.evidence import triplet_evidence
-from vidsg_shared.schemas.captions import Sentence
+from vidsg_core.schemas.captions import Sentence
+from vidsg_vision.backbones.encoder import embed_phrases
+from vidsg_vision.features.record import FeatureRecord, Timeline
+from vidsg_vision.scoring.evidence import triplet_evidence
 
 CHANGE_S = 1.5  # The scale at which a change is measured.
 GRAPH_FRAMES = 32  # Reading the scene graph costs far more than the rest, so only this many frames are read.

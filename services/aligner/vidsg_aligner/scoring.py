@@ -11,9 +11,9 @@ from vidsg_aligner.lengths import LASTING_S, length_prior
 from vidsg_aligner.posterior import SpanScorer
 from vidsg_aligner.spans import SpanGrid
 from vidsg_aligner.trained import trained_scorer
-from vidsg_shared.features.record import FeatureRecord
-from vidsg_shared.locator.model import Locator
-from vidsg_shared.schemas.captions import Sentence
+from vidsg_core.schemas.captions import Sentence
+from vidsg_vision.features.record import FeatureRecord
+from vidsg_vision.locating.model import Locator
 
 CONTRAST_WEIGHT = 0.8
 STRAY_COST = 20  # For a span that lies wholly in another scene.

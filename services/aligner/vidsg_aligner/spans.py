@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from vidsg_shared.features.record import FeatureRecord
+from vidsg_vision.features.record import FeatureRecord
 
 LENGTH_RATIO = 1.12  # Between neighbouring candidate lengths: it costs at most 6% of IoU.
 DRAWS = 256

@@ -5,21 +5,24 @@ from collections import Counter
 from vidsg_aligner.align import align_captions
 from vidsg_aligner.describe import describe_video, pending_descriptions, write_captions
 from vidsg_aligner.locate import locate_sentence
-from vidsg_shared.corrections import correct_sentences, respell
-from vidsg_shared.db.labels import read_corrections
-from vidsg_shared.db.results import summarise_video
-from vidsg_shared.db.videos import lock_video
-from vidsg_shared.files.captions import fit_span
-from vidsg_shared.jobs.run import ALIGNED, PARSED, Run, summarise
-from vidsg_shared.jobs.steps import DescribeWork, LocateWork, resolve_vocabulary
-from vidsg_shared.schemas.api.work import LabelRequest, ParseResult
-from vidsg_shared.schemas.locate import LocateResult
+from vidsg_core.corrections import correct_sentences, respell
+from vidsg_core.files.captions import fit_span
+from vidsg_core.schemas.api.work import LabelRequest, ParseResult
+from vidsg_core.schemas.locate import LocateResult
+from vidsg_platform.db.labels import read_corrections
+from vidsg_platform.db.results import summarise_video
+from vidsg_platform.db.videos import lock_video
+from vidsg_platform.jobs.run import ALIGNED, PARSED, Run
+from vidsg_platform.jobs.steps import DescribeWork, LocateWork, resolve_vocabulary
+from vidsg_vision.features.record import FeatureRecord
 
 
 def describe(run: Run) -> None:
     work = run.request(DescribeWork)
     videos = [video for video in run.videos() if work.describe_every_video or not video.captions]
-    pending = [pending_descriptions(run.record(video), work.describe) for video in videos]
+    pending = [
+        pending_descriptions(FeatureRecord(run.storage, video.sha256, run.fps), work.describe) for video in videos
+    ]
     run.counts["descriptions"] = total = sum(pending)
     written = 0
 
@@ -29,10 +32,13 @@ def describe(run: Run) -> None:
     for video, count in zip(videos, pending, strict=True):
         progress("describing", 0, total)
         with run.open_video(video) as file:
-            describe_video(run.record(video), file, video.path, work.describe, progress)
+            describe_video(FeatureRecord(run.storage, video.sha256, run.fps), file, video.path, work.describe, progress)
         written += count
         if not video.captions:
-            captions = [caption.model_dump() for caption in write_captions(run.record(video), work.describe)]
+            captions = [
+                caption.model_dump()
+                for caption in write_captions(FeatureRecord(run.storage, video.sha256, run.fps), work.describe)
+            ]
             with run.database.session() as session:
                 locked = lock_video(session, video.id)
                 locked.captions = locked.captions or captions  # a person may have added some meanwhile
@@ -44,27 +50,29 @@ def align(run: Run) -> None:
     _, locator = run.model(request.alignment.locator, "locate")
     with run.database.session() as session:
         corrections = read_corrections(session, run.video_ids())
-    handovers = run.load_handovers(PARSED)
+    parsed_videos = run.load_parsed_videos(PARSED)
     counts: Counter[str] = Counter()
-    for video, handover in run.each("aligning", handovers):
-        record = run.record(video)
-        placed = align_captions(record, handover.captions, handover.parsed, request.alignment, locator)
-        handover.sentences = correct_sentences(placed, [respell(c.change, vocabulary) for c in corrections[video.id]])
-        handover.last_correction_id = max((correction.id for correction in corrections[video.id]), default=0)
-        faults = (fit_span(caption, record.summary.duration_s)[1] for caption in handover.captions)
+    for video, parsed_video in run.each("aligning", parsed_videos):
+        record = FeatureRecord(run.storage, video.sha256, run.fps)
+        placed = align_captions(record, parsed_video.captions, parsed_video.parsed, request.alignment, locator)
+        parsed_video.sentences = correct_sentences(
+            placed, [respell(c.change, vocabulary) for c in corrections[video.id]]
+        )
+        parsed_video.last_correction_id = max((correction.id for correction in corrections[video.id]), default=0)
+        faults = (fit_span(caption, record.summary.duration_s)[1] for caption in parsed_video.captions)
         counts.update(f"caption_times_{fault}" for fault in faults if fault)
-        counts["sentences_unplaced"] += sum(sentence.start_s is None for sentence in handover.sentences)
+        counts["sentences_unplaced"] += sum(sentence.start_s is None for sentence in parsed_video.sentences)
     run.counts |= counts
-    run.save_handovers(ALIGNED, {video.id: handover for video, handover in handovers})
+    run.save_parsed_videos(ALIGNED, {video.id: parsed_video for video, parsed_video in parsed_videos})
 
 
 def locate(run: Run) -> None:
     work, video = run.request(LocateWork), run.video()
-    record, [sentence] = run.record(video), work.captions
+    record, [sentence] = FeatureRecord(run.storage, video.sha256, run.fps), work.captions
     [parsed] = ParseResult.model_validate(run.result).captions
     _, locator = run.model(work.model, "locate")
     spans = locate_sentence(record, sentence, parsed, work.span_count, locator)
     found = LocateResult(
-        video=summarise_video(video, summarise(record)), model=work.model, sentence=sentence, spans=spans
+        video=summarise_video(video, record.summary.decoded()), model=work.model, sentence=sentence, spans=spans
     )
     run.result = found.model_dump(mode="json")

@@ -8,9 +8,9 @@ from scipy.special import log_softmax, logsumexp
 
 from vidsg_aligner.posterior import SpanScorer
 from vidsg_aligner.spans import FrameSpan, SpanGrid, start_masses
-from vidsg_shared.features.record import FeatureRecord
-from vidsg_shared.locator.inputs import clip_features
-from vidsg_shared.locator.model import Locator
+from vidsg_vision.features.record import FeatureRecord
+from vidsg_vision.locating.inputs import clip_features
+from vidsg_vision.locating.model import Locator
 
 SHARPNESS = 20  # The log odds of a proposed span against one that it does not touch.
 WINDOWS_READ = 3

@@ -8,11 +8,11 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from vidsg_core.errors import Forbidden, Unauthorized
 from vidsg_gateway.limits import SizeLimit, check_size
-from vidsg_shared.db.keys import any_key_exists, project_of_key
-from vidsg_shared.db.tables import DEFAULT_PROJECT
-from vidsg_shared.errors import Forbidden, Unauthorized
-from vidsg_shared.jobs.backend import Backend
+from vidsg_platform.db.keys import any_key_exists, project_of_key
+from vidsg_platform.db.tables import DEFAULT_PROJECT
+from vidsg_platform.jobs.backend import Backend
 
 GUARDED_PATHS = ("/v1/", "/metrics")
 

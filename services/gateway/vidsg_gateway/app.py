@@ -13,7 +13,7 @@ from vidsg_gateway.access import Access, AccessMiddleware
 from vidsg_gateway.monitoring import MonitoringMiddleware, create_registry
 from vidsg_gateway.problems import PROBLEM_RESPONSES, handle_http_error, handle_validation_error
 from vidsg_gateway.routes import corrections, health, jobs, models, search, videos, work
-from vidsg_shared.jobs.backend import Backend
+from vidsg_platform.jobs.backend import Backend
 
 WEB_FOLDER = Path(__file__).with_name("web")
 # Each file of a form is an open file, or up to a megabyte of memory. More go in an archive.

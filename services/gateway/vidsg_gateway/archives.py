@@ -11,10 +11,10 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from functools import partial
 from typing import BinaryIO, cast
 
+from vidsg_core.errors import InvalidInput, TooLarge
+from vidsg_core.settings import Settings
 from vidsg_gateway.limits import check_size
-from vidsg_shared.errors import InvalidInput, TooLarge
-from vidsg_shared.jobs.failures import explain
-from vidsg_shared.settings import Settings
+from vidsg_platform.jobs.failures import explain
 
 OpenFile = Callable[[], AbstractContextManager[BinaryIO]]
 

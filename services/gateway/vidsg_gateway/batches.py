@@ -9,18 +9,18 @@ from functools import partial
 
 from fastapi import UploadFile
 
+from vidsg_core.errors import InvalidInput, TooLarge
+from vidsg_core.files.kinds import is_caption_file, is_media_file
+from vidsg_core.files.manifests import is_manifest, read_folder, read_manifest
+from vidsg_core.schemas.manifest import BadEntry, ManifestEntry
+from vidsg_core.settings import Settings
 from vidsg_gateway.archives import OpenFile, open_archive
 from vidsg_gateway.caller import Caller
 from vidsg_gateway.forms import BatchForm, name_of
 from vidsg_gateway.limits import read_text_file
 from vidsg_gateway.submission import Item
 from vidsg_gateway.uploads import store_video
-from vidsg_shared.errors import InvalidInput, TooLarge
-from vidsg_shared.files.kinds import is_caption_file, is_media_file
-from vidsg_shared.files.manifests import is_manifest, read_folder, read_manifest
-from vidsg_shared.jobs.failures import explained
-from vidsg_shared.schemas.manifest import BadEntry, ManifestEntry
-from vidsg_shared.settings import Settings
+from vidsg_platform.jobs.failures import explained
 
 Listed = tuple[ManifestEntry | BadEntry, OpenFile | None]
 

@@ -8,11 +8,11 @@ from fastapi import Depends, Query, Request
 from sqlalchemy import Select, bindparam, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
-from vidsg_shared.db.tables import JobRow, VideoRow
-from vidsg_shared.db.videos import find_video
-from vidsg_shared.errors import InvalidInput, NotFound
-from vidsg_shared.jobs.backend import Backend
-from vidsg_shared.schemas.api.common import Page
+from vidsg_core.errors import InvalidInput, NotFound
+from vidsg_core.schemas.api.common import Page
+from vidsg_platform.db.tables import JobRow, VideoRow
+from vidsg_platform.db.videos import find_video
+from vidsg_platform.jobs.backend import Backend
 
 Item = TypeVar("Item")
 

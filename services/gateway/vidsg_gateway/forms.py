@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_origin
 from fastapi import Request, UploadFile, params
 from pydantic import Field, Json, model_validator
 
+from vidsg_core.errors import InvalidInput
+from vidsg_core.exports.formats import FORMATS
+from vidsg_core.files.vocabularies import read_vocabulary
+from vidsg_core.schemas.api.common import Fps, Name
+from vidsg_core.schemas.api.videos import DEFAULT_DATASET
+from vidsg_core.schemas.api.work import VocabularyChoice
+from vidsg_core.schemas.base import Options
+from vidsg_core.schemas.evaluation import EvaluationOptions
+from vidsg_core.schemas.locate import DEFAULT_SPAN_COUNT, MAX_SPAN_COUNT, Query
+from vidsg_core.schemas.training import DEFAULT_FPS, DEFAULT_MODEL
+from vidsg_core.settings import Settings
 from vidsg_gateway.limits import check_vocabulary, read_text_file
-from vidsg_shared.errors import InvalidInput
-from vidsg_shared.exports.formats import FORMATS
-from vidsg_shared.files.vocabularies import read_vocabulary
-from vidsg_shared.schemas.api.common import Fps, Name
-from vidsg_shared.schemas.api.videos import DEFAULT_DATASET
-from vidsg_shared.schemas.api.work import VocabularyChoice
-from vidsg_shared.schemas.base import Options
-from vidsg_shared.schemas.evaluation import EvaluationOptions
-from vidsg_shared.schemas.locate import DEFAULT_SPAN_COUNT, MAX_SPAN_COUNT, Query
-from vidsg_shared.schemas.training import DEFAULT_FPS, DEFAULT_MODEL
-from vidsg_shared.settings import Settings
 
 if TYPE_CHECKING:
     FormatName = str

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import BinaryIO, Literal
 
-from vidsg_shared.errors import InvalidInput, TooLarge
-from vidsg_shared.jobs.steps import resolve_vocabulary
-from vidsg_shared.schemas.api.work import VocabularyChoice
-from vidsg_shared.settings import Settings
+from vidsg_core.errors import InvalidInput, TooLarge
+from vidsg_core.schemas.api.work import VocabularyChoice
+from vidsg_core.settings import Settings
+from vidsg_platform.jobs.steps import resolve_vocabulary
 
 SizeLimit = Literal["max_upload_mb", "max_text_mb", "max_unpacked_mb", "max_model_mb"]
 MB = 1_000_000

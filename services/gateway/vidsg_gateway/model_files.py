@@ -6,15 +6,15 @@ from typing import BinaryIO, Literal
 
 from pydantic import BaseModel, ValidationError
 
+from vidsg_core.errors import InvalidInput
+from vidsg_core.files.text import describe_error
+from vidsg_core.models import MODEL_FILES, ModelFolder
+from vidsg_core.schemas.api.common import Name
+from vidsg_core.schemas.api.models import ModelCard
+from vidsg_core.schemas.api.work import Task
+from vidsg_core.settings import Settings
 from vidsg_gateway.archives import blame_damage_on
 from vidsg_gateway.limits import check_size
-from vidsg_shared.errors import InvalidInput
-from vidsg_shared.files.text import describe_error
-from vidsg_shared.models import MODEL_FILES, ModelFolder
-from vidsg_shared.schemas.api.common import Name
-from vidsg_shared.schemas.api.models import ModelCard
-from vidsg_shared.schemas.api.work import Task
-from vidsg_shared.settings import Settings
 
 INDEX_NAME = "vidsg-model.json"
 

@@ -14,10 +14,10 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from vidsg_gateway.problems import error_response
-from vidsg_shared import logs
-from vidsg_shared.db.tables import JobRow, Now, WorkerRow
-from vidsg_shared.jobs.backend import Backend
-from vidsg_shared.jobs.steps import SERVICES, queue_name
+from vidsg_platform import logs
+from vidsg_platform.db.tables import JobRow, Now, WorkerRow
+from vidsg_platform.jobs.backend import Backend
+from vidsg_platform.jobs.steps import SERVICES, queue_name
 
 _BUCKETS_S = (0.005, 0.02, 0.1, 0.5, 2, 10, 60, 300)
 _PROBES = ("/healthz", "/readyz", "/metrics")

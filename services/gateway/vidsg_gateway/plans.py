@@ -5,22 +5,22 @@ import shutil
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from vidsg_core.errors import InvalidInput, NotFound
+from vidsg_core.schemas.api.jobs import JobKind
+from vidsg_core.schemas.api.models import ModelCard
+from vidsg_core.schemas.api.work import LabelRequest, ParseRequest, TrainingRequest
+from vidsg_core.schemas.evaluation import EvaluationOptions
+from vidsg_core.schemas.locate import DescribeOptions
 from vidsg_gateway.batches import store_batch
 from vidsg_gateway.caller import Caller
 from vidsg_gateway.forms import BatchForm, EvaluationForm, LocateForm, PredictForm, PredictSettings, name_of
 from vidsg_gateway.limits import check_captions, check_vocabulary
 from vidsg_gateway.submission import Item, Plan
 from vidsg_gateway.uploads import video_of
-from vidsg_shared.db.models import check_name_is_free, find_model
-from vidsg_shared.db.tables import GraphRow, JobRow, VideoRow, new_id
-from vidsg_shared.db.videos import find_video
-from vidsg_shared.errors import InvalidInput, NotFound
-from vidsg_shared.jobs.steps import EvaluateWork, LocateWork, PredictWork, Step, scratch_prefix
-from vidsg_shared.schemas.api.jobs import JobKind
-from vidsg_shared.schemas.api.models import ModelCard
-from vidsg_shared.schemas.api.work import LabelRequest, ParseRequest, TrainingRequest
-from vidsg_shared.schemas.evaluation import EvaluationOptions
-from vidsg_shared.schemas.locate import DescribeOptions
+from vidsg_platform.db.models import check_name_is_free, find_model
+from vidsg_platform.db.tables import GraphRow, JobRow, VideoRow, new_id
+from vidsg_platform.db.videos import find_video
+from vidsg_platform.jobs.steps import EvaluateWork, LocateWork, PredictWork, Step, scratch_prefix
 
 # Work beyond these goes on the queues of long jobs.
 SHORT_JOB_FRAMES = 600

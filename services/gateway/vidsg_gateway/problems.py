@@ -8,10 +8,10 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from vidsg_shared import logs
-from vidsg_shared.errors import InvalidInput, NotFound, VidsgError
-from vidsg_shared.jobs.failures import explain
-from vidsg_shared.schemas.api.common import Problem
+from vidsg_core.errors import InvalidInput, NotFound, VidsgError
+from vidsg_core.schemas.api.common import Problem
+from vidsg_platform import logs
+from vidsg_platform.jobs.failures import explain
 
 MEDIA_TYPE = "application/problem+json"
 _CONTENT = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}

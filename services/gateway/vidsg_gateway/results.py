@@ -13,16 +13,17 @@ from fastapi import HTTPException, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 from sqlalchemy import bindparam, select
 
+from vidsg_core.errors import Cancelled, Conflict, InvalidInput, NotFound
+from vidsg_core.exports.formats import FORMATS
+from vidsg_core.schemas.api.common import Problem
+from vidsg_core.schemas.api.jobs import FailedVideo, Job, JobProgress
 from vidsg_gateway.caller import Caller
 from vidsg_gateway.problems import problem_response
-from vidsg_shared.db.results import StoredResult
-from vidsg_shared.db.tables import GraphRow, JobRow, VideoRow
-from vidsg_shared.db.videos import drawing_key, name_video
-from vidsg_shared.errors import Cancelled, Conflict, InvalidInput, NotFound
-from vidsg_shared.exports.formats import FORMATS
-from vidsg_shared.jobs.steps import Step
-from vidsg_shared.schemas.api.common import Problem
-from vidsg_shared.schemas.api.jobs import FailedVideo, Job, JobProgress
+from vidsg_media.exports import export
+from vidsg_platform.db.results import StoredResult
+from vidsg_platform.db.tables import GraphRow, JobRow, VideoRow
+from vidsg_platform.db.videos import drawing_key, name_video
+from vidsg_platform.jobs.steps import Step
 
 BINARY = {"schema": {"type": "string", "format": "binary"}}
 # In the OpenAPI document, application/json is the graph itself, so an export in JSON needs a type of its own.
@@ -130,7 +131,7 @@ def graph_response(caller: Caller, result: StoredResult, format: str, *, with_fr
     if format == "json":
         return _stream(result.stream_json(with_frames=with_frames), "application/json")
     output = cast(BinaryIO, tempfile.TemporaryFile())  # noqa: SIM115 (the response closes it)
-    result.export(format, caller.storage, output)
+    export(result.for_export(caller.storage), format, output)
     return file_response(output, EXPORT_TYPES[format], save_as=_export_name(result.summary.name, format))
 
 

@@ -9,16 +9,16 @@ from types import FrameType
 
 import uvicorn
 
+from vidsg_core.errors import Unavailable
+from vidsg_core.settings import Settings
 from vidsg_gateway.access import Access, is_loopback
 from vidsg_gateway.app import MAX_FORM_FILES, create_app
-from vidsg_shared.db.keys import any_key_exists
-from vidsg_shared.errors import Unavailable
-from vidsg_shared.jobs.backend import Backend
-from vidsg_shared.jobs.steps import SERVICES
-from vidsg_shared.jobs.upkeep import Upkeep
-from vidsg_shared.jobs.worker import Workers
-from vidsg_shared.logs import configure_logs
-from vidsg_shared.settings import Settings
+from vidsg_platform.db.keys import any_key_exists
+from vidsg_platform.jobs.backend import Backend
+from vidsg_platform.jobs.steps import SERVICES
+from vidsg_platform.jobs.upkeep import Upkeep
+from vidsg_platform.jobs.worker import Workers
+from vidsg_platform.logs import configure_logs
 
 logger = logging.getLogger(__name__)
 

@@ -16,14 +16,14 @@ from sqlalchemy.exc import IntegrityError
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
+from vidsg_core.errors import InvalidInput, TooManyJobs, VidsgError
 from vidsg_gateway.caller import Caller, CallerDep
 from vidsg_gateway.results import accepted, job_result
 from vidsg_gateway.uploads import hash_file
-from vidsg_shared import logs
-from vidsg_shared.db.tables import JobRow, new_id
-from vidsg_shared.errors import InvalidInput, TooManyJobs, VidsgError
-from vidsg_shared.jobs.lifecycle import count_active_jobs, transition
-from vidsg_shared.jobs.steps import Step
+from vidsg_platform import logs
+from vidsg_platform.db.tables import JobRow, new_id
+from vidsg_platform.jobs.lifecycle import count_active_jobs, transition
+from vidsg_platform.jobs.steps import Step
 
 DEFAULT_WAIT_S = 60
 LONGEST_WAIT_S = 3600

@@ -9,19 +9,20 @@ from pydantic import ValidationError
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from vidsg_core.errors import InvalidInput
+from vidsg_core.files.captions import read_caption_text
+from vidsg_core.files.text import describe_error
+from vidsg_core.schemas.captions import Caption
+from vidsg_core.schemas.manifest import ManifestEntry
 from vidsg_gateway.caller import Caller
 from vidsg_gateway.forms import OneVideoForm, VideoForm, name_of
 from vidsg_gateway.limits import check_captions, check_path, read_text_file
-from vidsg_shared.db.database import upsert
-from vidsg_shared.db.graphs import current_graph, insert_frames
-from vidsg_shared.db.tables import ContentRow, GraphRow, Now, VideoRow, new_id
-from vidsg_shared.db.videos import captions_of, find_video, lock_video, original_key
-from vidsg_shared.errors import InvalidInput
-from vidsg_shared.files.captions import read_caption_text, read_captions
-from vidsg_shared.files.text import describe_error
-from vidsg_shared.media.decode import probe
-from vidsg_shared.schemas.captions import Caption
-from vidsg_shared.schemas.manifest import ManifestEntry
+from vidsg_media.decode import probe
+from vidsg_media.subtitles import read_captions
+from vidsg_platform.db.database import upsert
+from vidsg_platform.db.graphs import current_graph, insert_frames
+from vidsg_platform.db.tables import ContentRow, GraphRow, Now, VideoRow, new_id
+from vidsg_platform.db.videos import captions_of, find_video, lock_video, original_key
 
 
 def hash_file(file: BinaryIO) -> str:

@@ -5,15 +5,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from vidsg_grounder.graphs import GraphWriter, Links
-from vidsg_shared.features.record import FeatureRecord
-from vidsg_shared.scene.reading import Scene
-from vidsg_shared.scene.triplets import PAIRS_PER_FRAME, TripletFinder
-from vidsg_shared.schemas.captions import PlacedSentence, Triplet
-from vidsg_shared.schemas.graphs import FrameGraph
-from vidsg_shared.schemas.training import GroundingOptions
-from vidsg_shared.schemas.vocabulary import Vocabulary
-from vidsg_shared.tables import group_maximum
+from vidsg_core.arrays import group_maximum
+from vidsg_core.schemas.captions import PlacedSentence, Triplet
+from vidsg_core.schemas.graphs import FrameGraph
+from vidsg_core.schemas.training import GroundingOptions
+from vidsg_core.schemas.vocabulary import Vocabulary
+from vidsg_vision.features.record import FeatureRecord
+from vidsg_vision.graphs.writer import GraphWriter, Links
+from vidsg_vision.scoring.scenes import Scene
+from vidsg_vision.scoring.triplets import PAIRS_PER_FRAME, TripletFinder
 
 # The caption says that they are there, so far less is asked of the detector than in a prediction.
 LEAST_ACTOR_SCORE = 0.1
@@ -65,13 +65,13 @@ def ground_video(
         for triplet, said in _frames_of_triplets(sentences, scene).items():
             pairs, fits = finder.candidates(scene, triplet)
             possible = said[scene.pairs.frames[pairs]] & (
-                scene.sureness[pairs] >= (LEAST_ACTOR_SCORE, LEAST_THING_SCORE)
+                scene.confidence[pairs] >= (LEAST_ACTOR_SCORE, LEAST_THING_SCORE)
             ).all(axis=1)
             pairs = choose(scene, pairs[possible], fits[possible])
             ends = scene.pairs.actors[pairs], scene.pairs.things[pairs]
             subjects, things = ends[::-1] if finder.oriented[triplet][1].reversed else ends
             predicates = np.full(len(pairs), triplet.predicate, object)
-            links.append(Links(subjects, things, predicates, scene.sureness[pairs].prod(axis=1)))
+            links.append(Links(subjects, things, predicates, scene.confidence[pairs].prod(axis=1)))
         if links:
             labelled += [frame for frame in writer.frames(scene, Links.concatenate(links)) if frame.relations]
     return labelled
@@ -101,5 +101,5 @@ def _by_interaction(scene: Scene, pairs: np.ndarray, fits: np.ndarray) -> np.nda
 
 def _by_score(scene: Scene, pairs: np.ndarray, fits: np.ndarray) -> np.ndarray:
     """NL-VSGG's rule: the surest subject, with every object of the class."""
-    actor_scores = scene.sureness[pairs, 0]
+    actor_scores = scene.confidence[pairs, 0]
     return pairs[actor_scores == group_maximum(scene.pairs.frames[pairs], actor_scores)]

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vidsg_core import boxes
+from vidsg_core.schemas.captions import PlacedSentence
+from vidsg_core.schemas.graphs import FrameGraph, Relation, SceneObject
+from vidsg_core.schemas.training import GroundingOptions
+from vidsg_core.schemas.vocabulary import Vocabulary, names_of
 from vidsg_grounder.ground import LEAST_THING_SCORE, during
-from vidsg_shared import boxes
-from vidsg_shared.features.record import FeatureRecord
-from vidsg_shared.scene.objects import ObjectNamer
-from vidsg_shared.scene.prior import is_negative, subjects_of
-from vidsg_shared.schemas.captions import PlacedSentence
-from vidsg_shared.schemas.graphs import FrameGraph, Relation, SceneObject
-from vidsg_shared.schemas.training import GroundingOptions
-from vidsg_shared.schemas.vocabulary import Vocabulary, names_of
+from vidsg_vision.features.record import FeatureRecord
+from vidsg_vision.scoring.prior import is_negative, subjects_of
+from vidsg_vision.tracking.naming import ObjectNamer
 
 LabelledVideo = tuple[str, FeatureRecord, list[PlacedSentence], list[FrameGraph]]
 

@@ -2,13 +2,13 @@
 
 from collections import Counter
 
+from vidsg_core.schemas.captions import Sentence, Triplet
+from vidsg_core.schemas.parsing import ParsingOptions
+from vidsg_core.schemas.vocabulary import names_of
+from vidsg_core.vocabulary.english.nouns import PERSON, singular
+from vidsg_core.vocabulary.english.predicates import standard_predicate
+from vidsg_platform.llm import Llm
 from vidsg_segmenter.prompts import Relation, Steps, parsing_messages
-from vidsg_shared.llm import Llm
-from vidsg_shared.schemas.captions import Sentence, Triplet
-from vidsg_shared.schemas.parsing import ParsingOptions
-from vidsg_shared.schemas.vocabulary import names_of
-from vidsg_shared.vocabulary.english.nouns import PERSON, singular
-from vidsg_shared.vocabulary.english.predicates import standard_predicate
 
 VOTING_TEMPERATURE = 0.7
 _LONGEST_NAME_WORDS = 5

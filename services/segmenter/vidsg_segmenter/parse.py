@@ -3,18 +3,18 @@
 from collections import Counter
 from collections.abc import Callable, Sequence, Set
 
+from vidsg_core.progress import Progress
+from vidsg_core.schemas.captions import ParsedCaption, ParsedCaptions, Sentence
+from vidsg_core.schemas.parsing import ParsingOptions
+from vidsg_core.schemas.vocabulary import Vocabulary
+from vidsg_platform.llm import Llm, LlmSettings
+from vidsg_platform.storage import Storage
 from vidsg_segmenter.grammar.language import is_readable
 from vidsg_segmenter.grammar.reader import read_caption
 from vidsg_segmenter.llm_reader import read_with_llm
 from vidsg_segmenter.mapping.classes import Classes
 from vidsg_segmenter.mapping.labels import Labeller, Matches, unplaced_words, with_own_words
 from vidsg_segmenter.mapping.matchers import match_by_embeddings, match_by_llm, match_by_wordnet
-from vidsg_shared.llm import Llm, LlmSettings
-from vidsg_shared.progress import Progress
-from vidsg_shared.schemas.captions import ParsedCaption, ParsedCaptions, Sentence
-from vidsg_shared.schemas.parsing import ParsingOptions
-from vidsg_shared.schemas.vocabulary import Vocabulary
-from vidsg_shared.storage import Storage
 
 _CAPTIONS_PER_REPORT = 500
 _NOT_ENGLISH = "The caption {caption!r} does not seem to be English, which is all that the built-in parser reads"

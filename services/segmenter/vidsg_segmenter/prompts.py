@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from vidsg_shared.llm import Messages
-from vidsg_shared.vocabulary.english.tables import read_table
+from vidsg_core.vocabulary.english.word_lists import read_table
+from vidsg_platform.llm import Messages
 
 _PROMPTS = read_table(__package__, "prompts.toml")
 

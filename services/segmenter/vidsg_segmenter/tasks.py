@@ -2,13 +2,13 @@
 
 from itertools import islice
 
+from vidsg_core.errors import InvalidInput
+from vidsg_core.schemas.api.work import LabelRequest, ParseRequest, ParseResult
+from vidsg_core.schemas.captions import ParsedCaption
+from vidsg_platform.db.videos import captions_of
+from vidsg_platform.jobs.run import PARSED, ParsedVideo, Run
+from vidsg_platform.jobs.steps import resolve_vocabulary
 from vidsg_segmenter.parse import parse_captions
-from vidsg_shared.db.videos import captions_of
-from vidsg_shared.errors import InvalidInput
-from vidsg_shared.jobs.run import PARSED, Handover, Run
-from vidsg_shared.jobs.steps import resolve_vocabulary
-from vidsg_shared.schemas.api.work import LabelRequest, ParseRequest, ParseResult
-from vidsg_shared.schemas.captions import ParsedCaption
 
 
 def parse_texts(run: Run) -> None:
@@ -31,8 +31,9 @@ def parse_videos(run: Run) -> None:
         raise InvalidInput(_why_no_label(texts, parsed.captions))
 
     remaining = iter(parsed.captions)
-    run.save_handovers(
-        PARSED, {id: Handover(captions=own, parsed=list(islice(remaining, len(own)))) for id, own in captions.items()}
+    run.save_parsed_videos(
+        PARSED,
+        {id: ParsedVideo(captions=own, parsed=list(islice(remaining, len(own)))) for id, own in captions.items()},
     )
 
 

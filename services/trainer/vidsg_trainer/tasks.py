@@ -6,23 +6,24 @@ from importlib.metadata import version
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from vidsg_shared.db.graphs import IS_CURRENT, read_frames
-from vidsg_shared.db.labels import CorrectedLabels, read_corrections
-from vidsg_shared.db.models import add_model, describe_model, model_prefix
-from vidsg_shared.db.tables import GraphRow, ModelRow, VideoRow
-from vidsg_shared.jobs.run import ALIGNED, Handover, Run
-from vidsg_shared.jobs.steps import EvaluateWork, resolve_vocabulary
-from vidsg_shared.models import ModelFolder
-from vidsg_shared.schemas.api.corrections import Correction
-from vidsg_shared.schemas.api.models import ModelCard
-from vidsg_shared.schemas.api.work import TrainingRequest
-from vidsg_shared.schemas.locate import LocatorTrainingReport
-from vidsg_shared.schemas.training import GraphTrainingReport
+from vidsg_core.models import ModelFolder
+from vidsg_core.schemas.api.corrections import Correction
+from vidsg_core.schemas.api.models import ModelCard
+from vidsg_core.schemas.api.work import TrainingRequest
+from vidsg_core.schemas.locate import LocatorTrainingReport
+from vidsg_core.schemas.training import GraphTrainingReport
+from vidsg_platform.db.graphs import IS_CURRENT, read_frames
+from vidsg_platform.db.labels import CorrectedLabels, read_corrections
+from vidsg_platform.db.models import add_model, describe_model, model_prefix
+from vidsg_platform.db.tables import GraphRow, ModelRow, VideoRow
+from vidsg_platform.jobs.run import ALIGNED, ParsedVideo, Run
+from vidsg_platform.jobs.steps import EvaluateWork, resolve_vocabulary
 from vidsg_trainer.evaluation.evaluate import evaluate
+from vidsg_vision.features.record import FeatureRecord
 
 
 def train(run: Run) -> None:
-    request, handovers = run.request(TrainingRequest), run.load_handovers(ALIGNED)
+    request, parsed_videos = run.request(TrainingRequest), run.load_parsed_videos(ALIGNED)
     folder = ModelFolder(run.storage, model_prefix(run.job.id))  # the same for a retry, which so resumes
     with run.database.session() as session:
         corrections = read_corrections(session, run.video_ids())
@@ -30,15 +31,15 @@ def train(run: Run) -> None:
         boxes = {graph.video_id: graph for graph in session.scalars(true_boxes)} if request.task == "graph" else {}
     report: GraphTrainingReport | LocatorTrainingReport
     if request.task == "graph":
-        report = _train_graph_model(run, request, folder, handovers, boxes, corrections)
+        report = _train_graph_model(run, request, folder, parsed_videos, boxes, corrections)
     else:
-        report = _train_locator(run, request, folder, handovers)
+        report = _train_locator(run, request, folder, parsed_videos)
 
-    captions = [caption for _, handover in handovers for caption in handover.captions]
+    captions = [caption for _, parsed_video in parsed_videos for caption in parsed_video.captions]
     card = ModelCard(
         settings=request,
         seed=request.graph.seed if request.task == "graph" else request.locate.seed,
-        videos=len(handovers),
+        videos=len(parsed_videos),
         videos_with_boxes=len(boxes),
         captions=len(captions),
         model_written_captions=sum(caption.model_written for caption in captions),
@@ -61,7 +62,7 @@ def _train_graph_model(
     run: Run,
     request: TrainingRequest,
     folder: ModelFolder,
-    handovers: list[tuple[VideoRow, Handover]],
+    parsed_videos: list[tuple[VideoRow, ParsedVideo]],
     boxes: dict[str, GraphRow],
     corrections: dict[str, list[Correction]],
 ) -> GraphTrainingReport:
@@ -74,25 +75,28 @@ def _train_graph_model(
 
     def example(video: VideoRow) -> TrainingVideo:
         # Known by content, so that the validation split is the same wherever the videos are uploaded.
-        known = partial(TrainingVideo, video.sha256, run.record(video))
+        known = partial(TrainingVideo, video.sha256, FeatureRecord(run.storage, video.sha256, run.fps))
         if video.id in boxes:
             return known([], lambda: list(read_frames(run.database, boxes[video.id].id)), boxes_are_true=True)
         labels = CorrectedLabels(run.database, graphs[video.id], corrections[video.id])
         return known(labels.sentences, lambda: list(labels.frames()))
 
-    videos = [example(video) for video, _ in handovers]
+    videos = [example(video) for video, _ in parsed_videos]
     _, base = run.model(request.base, "graph")
     vocabulary = resolve_vocabulary(request.vocabulary)
     return train_graph_model(videos, vocabulary, request.graph, folder, base, run.progress, run.record_epoch)
 
 
 def _train_locator(
-    run: Run, request: TrainingRequest, folder: ModelFolder, handovers: list[tuple[VideoRow, Handover]]
+    run: Run, request: TrainingRequest, folder: ModelFolder, parsed_videos: list[tuple[VideoRow, ParsedVideo]]
 ) -> LocatorTrainingReport:
     from vidsg_trainer.locator.examples import LocatorVideo
     from vidsg_trainer.locator.train import train_locator
 
-    videos = [LocatorVideo(video.sha256, run.record(video), handover.sentences) for video, handover in handovers]
+    videos = [
+        LocatorVideo(video.sha256, FeatureRecord(run.storage, video.sha256, run.fps), parsed_video.sentences)
+        for video, parsed_video in parsed_videos
+    ]
     return train_locator(videos, request.locate, folder, run.progress, run.record_epoch)
 
 

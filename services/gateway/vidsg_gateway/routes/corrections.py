@@ -3,13 +3,13 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Path
 from sqlalchemy import delete, select
 
+from vidsg_core.errors import NotFound
+from vidsg_core.schemas.api.common import Page
+from vidsg_core.schemas.api.corrections import Change, Correction
 from vidsg_gateway.caller import CallerDep, PagingDep, VideoDep
-from vidsg_shared.db.graphs import current_graph
-from vidsg_shared.db.labels import CorrectedLabels, read_corrections
-from vidsg_shared.db.tables import CorrectionRow
-from vidsg_shared.errors import NotFound
-from vidsg_shared.schemas.api.common import Page
-from vidsg_shared.schemas.api.corrections import Change, Correction
+from vidsg_platform.db.graphs import current_graph
+from vidsg_platform.db.labels import CorrectedLabels, read_corrections
+from vidsg_platform.db.tables import CorrectionRow
 
 router = APIRouter(prefix="/videos/{video_id}/corrections", tags=["corrections"])
 

@@ -5,12 +5,12 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from vidsg_core.errors import DiskFull
+from vidsg_core.schemas.api.common import Readiness
 from vidsg_gateway.monitoring import count_workers
-from vidsg_shared.errors import DiskFull
-from vidsg_shared.jobs.backend import Backend
-from vidsg_shared.jobs.failures import explain
-from vidsg_shared.jobs.steps import SERVICES
-from vidsg_shared.schemas.api.common import Readiness
+from vidsg_platform.jobs.backend import Backend
+from vidsg_platform.jobs.failures import explain
+from vidsg_platform.jobs.steps import SERVICES
 
 logger = logging.getLogger(__name__)
 

@@ -5,19 +5,19 @@ from fastapi import APIRouter, Response
 from fastapi.sse import EventSourceResponse
 from sqlalchemy import select
 
+from vidsg_core.schemas.api.common import Page
+from vidsg_core.schemas.api.jobs import Job, JobKind, JobState
+from vidsg_core.schemas.api.models import Model
+from vidsg_core.schemas.api.work import ParseResult
+from vidsg_core.schemas.evaluation import Evaluation
+from vidsg_core.schemas.graphs import SceneGraph
+from vidsg_core.schemas.locate import LocateResult
 from vidsg_gateway.caller import CallerDep, JobDep, PagingDep
 from vidsg_gateway.forms import FormatName, WithFrames
 from vidsg_gateway.results import EXPORT_CONTENT, accepted, describe_job, job_result
 from vidsg_gateway.submission import PreferHeader, preferred_wait_s, wait_for_job
-from vidsg_shared.db.tables import JobRow
-from vidsg_shared.jobs.lifecycle import IS_TOP_LEVEL, transition
-from vidsg_shared.schemas.api.common import Page
-from vidsg_shared.schemas.api.jobs import Job, JobKind, JobState
-from vidsg_shared.schemas.api.models import Model
-from vidsg_shared.schemas.api.work import ParseResult
-from vidsg_shared.schemas.evaluation import Evaluation
-from vidsg_shared.schemas.graphs import SceneGraph
-from vidsg_shared.schemas.locate import LocateResult
+from vidsg_platform.db.tables import JobRow
+from vidsg_platform.jobs.lifecycle import IS_TOP_LEVEL, transition
 
 EVENT_EVERY_S = 0.5
 

@@ -4,18 +4,18 @@ from typing import Annotated, BinaryIO, cast
 from fastapi import APIRouter, Depends, File, Response
 from sqlalchemy import delete, select
 
+from vidsg_core.errors import InvalidInput
+from vidsg_core.models import ModelFolder
+from vidsg_core.schemas.api.common import Name, Page
+from vidsg_core.schemas.api.models import Model
+from vidsg_core.schemas.vocabulary import Vocabulary
+from vidsg_core.vocabulary.builtin import builtin_vocabulary
 from vidsg_gateway.caller import CallerDep, PagingDep
 from vidsg_gateway.forms import ModelForm, name_of, refuse_repeats
 from vidsg_gateway.model_files import ModelIndex, read_model_file, write_model_file
 from vidsg_gateway.results import BINARY, file_response
-from vidsg_shared.db.models import add_model, describe_model, find_model, model_prefix
-from vidsg_shared.db.tables import ModelRow, new_id
-from vidsg_shared.errors import InvalidInput
-from vidsg_shared.models import ModelFolder
-from vidsg_shared.schemas.api.common import Name, Page
-from vidsg_shared.schemas.api.models import Model
-from vidsg_shared.schemas.vocabulary import Vocabulary
-from vidsg_shared.vocabulary.builtin import builtin_vocabulary
+from vidsg_platform.db.models import add_model, describe_model, find_model, model_prefix
+from vidsg_platform.db.tables import ModelRow, new_id
 
 router = APIRouter(tags=["models"])
 

@@ -4,12 +4,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from sqlalchemy import Row, select
 
+from vidsg_core.schemas.api.search import SearchHit, SearchPart, SearchRequest, SearchResult
+from vidsg_core.schemas.graphs import Event
 from vidsg_gateway.caller import Caller, CallerDep
 from vidsg_gateway.search.events import Chain, EventFinder, score_of
-from vidsg_shared.db.tables import GraphRow, SearchLabelRow, VideoRow
-from vidsg_shared.db.videos import name_video
-from vidsg_shared.schemas.api.search import SearchHit, SearchPart, SearchRequest, SearchResult
-from vidsg_shared.schemas.graphs import Event
+from vidsg_platform.db.tables import GraphRow, SearchLabelRow, VideoRow
+from vidsg_platform.db.videos import name_video
 
 router = APIRouter(tags=["search"])
 

@@ -7,22 +7,22 @@ from fastapi import APIRouter, Depends, File, Header, Query, Response
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from vidsg_core.errors import InvalidInput, NotFound
+from vidsg_core.schemas.api.common import Name, Page, Seconds
+from vidsg_core.schemas.api.videos import Dataset, Video
+from vidsg_core.schemas.captions import Caption
+from vidsg_core.schemas.graphs import SceneGraph, VideoLabels
+from vidsg_core.schemas.training import DEFAULT_MODEL
 from vidsg_gateway import uploads
 from vidsg_gateway.caller import Caller, CallerDep, PagingDep, VideoDep
 from vidsg_gateway.forms import FormatName, VideoForm, WithFrames, refuse_repeats
 from vidsg_gateway.limits import check_captions
 from vidsg_gateway.results import BINARY, EXPORT_CONTENT, file_response, graph_response
-from vidsg_shared.db.graphs import IS_CURRENT, TimeRange, current_graph
-from vidsg_shared.db.results import StoredResult
-from vidsg_shared.db.tables import GraphRow, VideoRow
-from vidsg_shared.db.videos import content_prefix, delete_videos, file_name, lock_video, original_key
-from vidsg_shared.errors import InvalidInput, NotFound
-from vidsg_shared.media.preview import thumbnail, write_playable
-from vidsg_shared.schemas.api.common import Name, Page, Seconds
-from vidsg_shared.schemas.api.videos import Dataset, Video
-from vidsg_shared.schemas.captions import Caption
-from vidsg_shared.schemas.graphs import SceneGraph, VideoLabels
-from vidsg_shared.schemas.training import DEFAULT_MODEL
+from vidsg_media.preview import thumbnail, write_playable
+from vidsg_platform.db.graphs import IS_CURRENT, TimeRange, current_graph
+from vidsg_platform.db.results import StoredResult
+from vidsg_platform.db.tables import GraphRow, VideoRow
+from vidsg_platform.db.videos import content_prefix, delete_videos, file_name, lock_video, original_key
 
 router = APIRouter(tags=["videos"])
 

@@ -4,15 +4,15 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, File, Response
 
+from vidsg_core.schemas.api.jobs import Job
+from vidsg_core.schemas.api.work import LabelRequest, ParseRequest, ParseResult, TrainingRequest
+from vidsg_core.schemas.evaluation import Evaluation
+from vidsg_core.schemas.graphs import SceneGraph
+from vidsg_core.schemas.locate import LocateResult
 from vidsg_gateway import plans
 from vidsg_gateway.forms import BatchForm, EvaluationForm, LocateForm, PredictForm, refuse_repeats
 from vidsg_gateway.results import EXPORT_CONTENT
 from vidsg_gateway.submission import SubmissionDep
-from vidsg_shared.schemas.api.jobs import Job
-from vidsg_shared.schemas.api.work import LabelRequest, ParseRequest, ParseResult, TrainingRequest
-from vidsg_shared.schemas.evaluation import Evaluation
-from vidsg_shared.schemas.graphs import SceneGraph
-from vidsg_shared.schemas.locate import LocateResult
 
 router = APIRouter(tags=["work"])
 

@@ -8,9 +8,9 @@ from itertools import count, islice
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, select, tuple_
 from sqlalchemy.orm import Mapped
 
-from vidsg_shared.db.graphs import EVENT_COLUMNS
-from vidsg_shared.db.tables import EventRow, TermRow
-from vidsg_shared.schemas.api.search import SearchFilters, SearchPart
+from vidsg_core.schemas.api.search import SearchFilters, SearchPart
+from vidsg_platform.db.graphs import EVENT_COLUMNS
+from vidsg_platform.db.tables import EventRow, TermRow
 
 # A sequence is looked for after its first part's strongest events, until this many times the limit are found.
 SEQUENCE_CANDIDATES = 3

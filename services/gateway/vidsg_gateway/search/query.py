@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import combinations_with_replacement
 
-from vidsg_shared.errors import InvalidInput
-from vidsg_shared.schemas.api.search import SearchPart
-from vidsg_shared.schemas.vocabulary import names_of
-from vidsg_shared.vocabulary.english import nouns, predicates
-from vidsg_shared.vocabulary.knowledge import knowledge
+from vidsg_core.errors import InvalidInput
+from vidsg_core.schemas.api.search import SearchPart
+from vidsg_core.schemas.vocabulary import names_of
+from vidsg_core.vocabulary.english import nouns, predicates
+from vidsg_core.vocabulary.knowledge import knowledge
 
 MAX_PARTS = 8
 MAX_PART_WORDS = 16

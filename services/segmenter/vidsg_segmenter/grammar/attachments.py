@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
+from vidsg_core.schemas.captions import Triplet
+from vidsg_core.vocabulary.english.nouns import ANIMATE, is_a
 from vidsg_segmenter.grammar.lexicon import VERBS, WORDS
 from vidsg_segmenter.grammar.phrases import Noun, Verb, any_is, present
 from vidsg_segmenter.grammar.structure import Attachment, Clause
-from vidsg_shared.schemas.captions import Triplet
-from vidsg_shared.vocabulary.english.nouns import ANIMATE, is_a
 
 _RESTING = {"into": "in", "onto": "on", "to": "in"}
 _BY_BODY_PART = {"back": "carrying on back", "shoulder": "carrying"}

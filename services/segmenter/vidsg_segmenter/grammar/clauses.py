@@ -1,5 +1,6 @@
 """Phrases into clauses: who does what to which thing, and how each clause joins the one before."""
 
+from vidsg_core.vocabulary.english.nouns import is_a
 from vidsg_segmenter.grammar.lexicon import LINKS, USUAL_PREPOSITIONS, VERBS
 from vidsg_segmenter.grammar.phrases import Noun, Phrase, Verb
 from vidsg_segmenter.grammar.structure import (
@@ -12,7 +13,6 @@ from vidsg_segmenter.grammar.structure import (
     is_particle,
     relative_subject,
 )
-from vidsg_shared.vocabulary.english.nouns import is_a
 
 _SEPARATORS = ("conjunction", "comma")
 # These belong to no clause when the next thing is a verb: "sits without looking".

@@ -2,8 +2,8 @@
 
 import re
 
+from vidsg_core.vocabulary.english.nouns import singular
 from vidsg_segmenter.grammar.lexicon import CLOSED, WORDS, is_english, respell
-from vidsg_shared.vocabulary.english.nouns import singular
 
 _WORD = re.compile(r"[^\W\d_]+")
 

@@ -10,10 +10,10 @@ from typing import Literal
 
 from lemminflect import getAllLemmas, getAllLemmasOOV
 
-from vidsg_shared.vocabulary.english.nouns import KNOWN_NOUNS, is_a, singular
-from vidsg_shared.vocabulary.english.predicates import inflect
-from vidsg_shared.vocabulary.english.tables import phrase_lists, phrases, read_table
-from vidsg_shared.vocabulary.knowledge import knowledge
+from vidsg_core.vocabulary.english.nouns import KNOWN_NOUNS, is_a, singular
+from vidsg_core.vocabulary.english.predicates import inflect
+from vidsg_core.vocabulary.english.word_lists import phrase_lists, phrases, read_table
+from vidsg_core.vocabulary.knowledge import knowledge
 
 VerbForm = Literal["base", "s", "ing", "past"]
 

@@ -3,10 +3,10 @@
 from collections.abc import Set
 from dataclasses import dataclass, field
 
+from vidsg_core.vocabulary.english.nouns import KNOWN_NOUNS, PERSON, is_a, is_animate
+from vidsg_core.vocabulary.english.predicates import inflect
 from vidsg_segmenter.grammar.lexicon import NOUNS, VERBS, VerbForm, is_proper_name
 from vidsg_segmenter.grammar.tokens import Token
-from vidsg_shared.vocabulary.english.nouns import KNOWN_NOUNS, PERSON, is_a, is_animate
-from vidsg_shared.vocabulary.english.predicates import inflect
 
 _IN_NOUN_PHRASE = ("determiner", "possessive", "number", "adjective", "noun")
 _IN_VERB_GROUP = ("auxiliary", "negation", "infinitive", "adverb", "verb")

@@ -3,6 +3,7 @@
 from collections.abc import Set
 from dataclasses import dataclass
 
+from vidsg_core.schemas.captions import Sentence, Triplet
 from vidsg_segmenter.grammar.clauses import find_clauses
 from vidsg_segmenter.grammar.order import order_events
 from vidsg_segmenter.grammar.phrases import find_phrases
@@ -11,7 +12,6 @@ from vidsg_segmenter.grammar.relations import clause_triplets
 from vidsg_segmenter.grammar.tagging import tag_tokens
 from vidsg_segmenter.grammar.tokens import tokenize
 from vidsg_segmenter.grammar.wording import event_text
-from vidsg_shared.schemas.captions import Sentence, Triplet
 
 
 @dataclass

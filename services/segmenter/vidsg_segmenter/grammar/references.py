@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+from vidsg_core.vocabulary.english.nouns import KNOWN_NOUNS, PERSON, is_a, is_animate
 from vidsg_segmenter.grammar.lexicon import NOUNS, PREFERRED_OBJECTS, VERBS
 from vidsg_segmenter.grammar.phrases import Noun, any_is, anyone, meant
 from vidsg_segmenter.grammar.structure import Attachment, Clause
-from vidsg_shared.vocabulary.english.nouns import KNOWN_NOUNS, PERSON, is_a, is_animate
 
 _THING_PRONOUNS = ("it", "them", "this", "that", "some")
 _INDEFINITE = ("something", "anything", "nothing", "everything", "no one", "nobody", "somewhere", "anywhere")

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from vidsg_core.schemas.captions import Triplet
+from vidsg_core.vocabulary.english.nouns import ANIMATE, PERSON, is_a
+from vidsg_core.vocabulary.english.predicates import inflect
 from vidsg_segmenter.grammar.attachments import Deed, attachment_triplets, on_body, pairs, placed
 from vidsg_segmenter.grammar.lexicon import VERBS
 from vidsg_segmenter.grammar.phrases import Noun, Verb, any_is, anyone, present
 from vidsg_segmenter.grammar.structure import Clause
-from vidsg_shared.schemas.captions import Triplet
-from vidsg_shared.vocabulary.english.nouns import ANIMATE, PERSON, is_a
-from vidsg_shared.vocabulary.english.predicates import inflect
 
 _WITH_OBJECT = {"sit": "set", "lie": "lay"}
 _WITHOUT_OBJECT = {"seat": "sit", "lay": "lie"}

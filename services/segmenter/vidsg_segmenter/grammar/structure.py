@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from vidsg_core.vocabulary.english.nouns import PERSON, is_a, is_animate
 from vidsg_segmenter.grammar.lexicon import VERBS, WORDS
 from vidsg_segmenter.grammar.phrases import Noun, Phrase, Verb
-from vidsg_shared.vocabulary.english.nouns import PERSON, is_a, is_animate
 
 
 @dataclass(eq=False)

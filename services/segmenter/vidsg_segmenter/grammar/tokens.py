@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Set
 from dataclasses import dataclass
 
+from vidsg_core.vocabulary.english.nouns import singular
 from vidsg_segmenter.grammar.lexicon import CLOSED, COMPOUNDS, REWRITES, WORDS, Entry, is_proper_name, look_up, respell
-from vidsg_shared.vocabulary.english.nouns import singular
 
 NOUN_STARTS = ("determiner", "possessive", "number")
 

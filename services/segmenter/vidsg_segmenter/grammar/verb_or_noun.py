@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from vidsg_core.vocabulary.english.nouns import PERSON, is_a, is_animate
 from vidsg_segmenter.grammar.lexicon import LINKS, NOUNS, VERBS, WORDS, VerbForm
 from vidsg_segmenter.grammar.tokens import Token
-from vidsg_shared.vocabulary.english.nouns import PERSON, is_a, is_animate
 
 
 @dataclass

@@ -3,11 +3,11 @@
 import re
 from itertools import chain
 
+from vidsg_core.vocabulary.english.predicates import inflect
 from vidsg_segmenter.grammar.order import Event
 from vidsg_segmenter.grammar.phrases import Noun, Verb, meant
 from vidsg_segmenter.grammar.structure import Clause
 from vidsg_segmenter.grammar.tokens import Token
-from vidsg_shared.vocabulary.english.predicates import inflect
 
 _SPACE_BEFORE_MARK = re.compile(r" (?=[,:)]|'\w|n't)|(?<=\() ")
 _SINGULAR_BE = {"are": "is", "'re": "is", "were": "was"}

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from vidsg_shared.schemas.vocabulary import SPATIAL_FAMILY, Vocabulary, names_of
-from vidsg_shared.vocabulary.english import nouns, predicates
-from vidsg_shared.vocabulary.knowledge import knowledge
+from vidsg_core.schemas.vocabulary import SPATIAL_FAMILY, Vocabulary, names_of
+from vidsg_core.vocabulary.english import nouns, predicates
+from vidsg_core.vocabulary.knowledge import knowledge
 
 # Too wide to stand for the one compound of theirs that a vocabulary happens to have.
 _WIDE_HEADS = ("light", "sign", "board", "machine", "pole", "cleaner", "case", "station", "player", "room")

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from vidsg_shared.schemas.captions import Triplet
-from vidsg_shared.vocabulary.english.nouns import PERSON, is_a, names_for
-from vidsg_shared.vocabulary.english.predicates import EQUIPMENT, ROLES, implied_by, place_of
+from vidsg_core.schemas.captions import Triplet
+from vidsg_core.vocabulary.english.nouns import PERSON, is_a, names_for
+from vidsg_core.vocabulary.english.predicates import EQUIPMENT, ROLES, implied_by, place_of
 
 _OFF_DUTY = ("walking", "sitting", "lying", "carrying", "holding", "running", "waiting")
 _NOT_RIDING = ("sitting", "lying", "leaning", "kneeling", "resting", "walking")

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from vidsg_core.schemas.captions import Sentence, Triplet
+from vidsg_core.vocabulary.english.nouns import PERSON, is_a, is_animate
+from vidsg_core.vocabulary.english.predicates import converse_of, place_of
 from vidsg_segmenter.mapping.classes import Classes
 from vidsg_segmenter.mapping.implied import implied_triplets
-from vidsg_shared.schemas.captions import Sentence, Triplet
-from vidsg_shared.vocabulary.english.nouns import PERSON, is_a, is_animate
-from vidsg_shared.vocabulary.english.predicates import converse_of, place_of
 
 
 @dataclass

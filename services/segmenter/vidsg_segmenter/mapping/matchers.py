@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable
 
+from vidsg_core.progress import Progress
+from vidsg_core.vocabulary.english.nouns import KNOWN_NOUNS
+from vidsg_core.vocabulary.english.predicates import inflect, plain_verb
+from vidsg_platform.llm import Llm
 from vidsg_segmenter.mapping.classes import Classes
 from vidsg_segmenter.mapping.labels import Matches
 from vidsg_segmenter.mapping.wordnet import WordNetSettings, load_wordnet
 from vidsg_segmenter.prompts import Choice, mapping_messages
-from vidsg_shared.llm import Llm
-from vidsg_shared.progress import Progress
-from vidsg_shared.vocabulary.english.nouns import KNOWN_NOUNS
-from vidsg_shared.vocabulary.english.predicates import inflect, plain_verb
 
 MIN_NOUN_SIMILARITY = 0.65
 MIN_PREDICATE_SIMILARITY = 0.8  # opposites, such as "tightening" and "loosening", reach 0.7
@@ -38,7 +38,7 @@ def _particle(predicate: str) -> str:
 
 
 def _nearest(words: list[str], labels: dict[str, str], min_similarity: float) -> dict[str, str]:
-    from vidsg_shared.networks.words import embed_words  # loads torch, which no other way needs
+    from vidsg_vision.backbones.words import embed_words  # loads torch, which no other way needs
 
     names = list(labels)
     similarity = embed_words(words) @ embed_words(names).T  # [words, names]

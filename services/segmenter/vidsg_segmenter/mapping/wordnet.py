@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from vidsg_shared.errors import Unavailable
-from vidsg_shared.settings import EnvironmentSettings
+from vidsg_core.errors import Unavailable
+from vidsg_core.settings import EnvironmentSettings
 
 # Further up, names such as "device" and "act" are true of nearly everything.
 _MOST_STEPS_UP = {"noun": 6, "verb": 2}

@@ -4,11 +4,11 @@ from typing import BinaryIO
 
 from pydantic import BaseModel
 
-from vidsg_shared.errors import InvalidInput
-from vidsg_shared.files.records import read_records
-from vidsg_shared.progress import Progress, ignore_progress
-from vidsg_shared.schemas.evaluation import Evaluation, EvaluationOptions
-from vidsg_shared.schemas.vocabulary import Vocabulary
+from vidsg_core.errors import InvalidInput
+from vidsg_core.files.records import read_records
+from vidsg_core.progress import Progress, ignore_progress
+from vidsg_core.schemas.evaluation import Evaluation, EvaluationOptions
+from vidsg_core.schemas.vocabulary import Vocabulary
 from vidsg_trainer.evaluation.graphs import PredictedGraphs, TrueFrame, score_graphs
 from vidsg_trainer.evaluation.moments import PredictedSpans, TrueMoment, score_moments
 

@@ -7,11 +7,11 @@ from statistics import fmean
 
 from pydantic import BaseModel, PositiveInt
 
-from vidsg_shared.errors import InvalidInput
-from vidsg_shared.progress import Progress
-from vidsg_shared.schemas.evaluation import EvaluationOptions, GraphScores, Recalls
-from vidsg_shared.schemas.manifest import CheckedFrame
-from vidsg_shared.schemas.vocabulary import UNNAMED_FAMILY, Vocabulary
+from vidsg_core.errors import InvalidInput
+from vidsg_core.progress import Progress
+from vidsg_core.schemas.evaluation import EvaluationOptions, GraphScores, Recalls
+from vidsg_core.schemas.manifest import CheckedFrame
+from vidsg_core.schemas.vocabulary import UNNAMED_FAMILY, Vocabulary
 from vidsg_trainer.evaluation.matching import Matches, ResultVideo, percent
 from vidsg_trainer.evaluation.triplets import Ranks, rank_truth
 

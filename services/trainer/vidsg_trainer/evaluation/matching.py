@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
-from vidsg_shared.errors import InvalidInput
+from vidsg_core.errors import InvalidInput
 
 Score = TypeVar("Score")
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vidsg_shared.boxes import iou
-from vidsg_shared.schemas.graphs import FrameGraph, Relation
+from vidsg_core.boxes import iou
+from vidsg_core.schemas.graphs import FrameGraph, Relation
 
 _MATCHING_IOU = 0.5
 _DUPLICATE_IOU = 0.7

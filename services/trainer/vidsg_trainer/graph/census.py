@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from vidsg_shared.relations.inputs import CLIP_FRAMES
-from vidsg_shared.scene.prior import Counts, PairCounts, Prior, Slot, is_negative, subjects_of
-from vidsg_shared.scene.triplets import Orientation
-from vidsg_shared.schemas.vocabulary import UNNAMED_FAMILY, Vocabulary
+from vidsg_core.schemas.vocabulary import UNNAMED_FAMILY, Vocabulary
 from vidsg_trainer.graph.examples import TrainingVideo
+from vidsg_vision.scoring.network.inputs import CLIP_FRAMES
+from vidsg_vision.scoring.prior import Counts, PairCounts, Prior, Slot, is_negative, subjects_of
+from vidsg_vision.scoring.triplets import Orientation
 
 MOST_PREDICATES = 500
 MOST_OBJECTS = 1000

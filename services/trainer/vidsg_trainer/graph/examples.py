@@ -9,14 +9,14 @@ from typing import BinaryIO
 import numpy as np
 from safetensors.numpy import load, save
 
-from vidsg_shared import boxes
-from vidsg_shared.features.record import CHUNK_FRAMES, FeatureRecord
-from vidsg_shared.relations.inputs import CLIP_FRAMES, PairInputs, pair_inputs
-from vidsg_shared.scene.model import GraphModel
-from vidsg_shared.scene.reading import Scene
-from vidsg_shared.scene.triplets import Orientation
-from vidsg_shared.schemas.captions import PlacedSentence
-from vidsg_shared.schemas.graphs import FrameGraph
+from vidsg_core import boxes
+from vidsg_core.schemas.captions import PlacedSentence
+from vidsg_core.schemas.graphs import FrameGraph
+from vidsg_vision.features.record import CHUNK_FRAMES, FeatureRecord
+from vidsg_vision.scoring.model import GraphModel
+from vidsg_vision.scoring.network.inputs import CLIP_FRAMES, PairInputs, pair_inputs
+from vidsg_vision.scoring.scenes import Scene
+from vidsg_vision.scoring.triplets import Orientation
 
 MATCH_IOU = 0.5
 
@@ -81,7 +81,7 @@ class ClipStore:
             said = self._match(scene, graphs[chunk])
             frames = scene.pairs.frames
             examples = Examples(
-                **pair_inputs(scene, self._model.judge.logits(scene)).columns(),
+                **pair_inputs(scene, self._model.pair_scorer.logits(scene)).columns(),
                 labelled=np.isin(frames, frames[said.any(axis=1)]),
                 complete=np.full(len(frames), video.boxes_are_true),
                 said=said,

@@ -7,13 +7,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import torch
 
-from vidsg_shared.models import ModelFolder
-from vidsg_shared.networks.devices import device
-from vidsg_shared.progress import Progress
-from vidsg_shared.relations.network import RelationNetwork
-from vidsg_shared.schemas.training import EpochFigures, GraphTrainingOptions
+from vidsg_core.models import ModelFolder
+from vidsg_core.progress import Progress
+from vidsg_core.schemas.training import EpochFigures, GraphTrainingOptions
 from vidsg_trainer.graph.examples import ClipStore
 from vidsg_trainer.graph.loss import CaptionLoss
+from vidsg_vision.backbones.devices import device
+from vidsg_vision.scoring.network.network import RelationNetwork
 
 CHECKPOINT_FILE = "checkpoint.pt"
 WEIGHT_DECAY = 0.05

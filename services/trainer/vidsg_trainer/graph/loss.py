@@ -6,10 +6,10 @@ from scipy.special import expit
 from torch import Tensor
 from torch.nn import functional
 
-from vidsg_shared.scene.prior import Prior
-from vidsg_shared.tables import group_maximum
+from vidsg_core.arrays import group_maximum
 from vidsg_trainer.graph.census import true_if_unsaid
 from vidsg_trainer.graph.examples import Examples
+from vidsg_vision.scoring.prior import Prior
 
 PAIR_MENTION_RATE = 0.6
 # The price of overruling general knowledge on a predicate. Without it, the network learns captions' turns of phrase.

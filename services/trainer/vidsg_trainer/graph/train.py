@@ -6,19 +6,19 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from vidsg_shared.errors import InvalidInput
-from vidsg_shared.models import ModelFolder
-from vidsg_shared.progress import Progress
-from vidsg_shared.relations.network import NetworkShape, RelationNetwork
-from vidsg_shared.scene.model import GraphModel, load_graph_model
-from vidsg_shared.scene.prior import Counts, slots_of
-from vidsg_shared.scene.triplets import Orientation
-from vidsg_shared.schemas.training import EpochFigures, GraphTrainingOptions, GraphTrainingReport
-from vidsg_shared.schemas.vocabulary import Vocabulary
+from vidsg_core.errors import InvalidInput
+from vidsg_core.models import ModelFolder
+from vidsg_core.progress import Progress
+from vidsg_core.schemas.training import EpochFigures, GraphTrainingOptions, GraphTrainingReport
+from vidsg_core.schemas.vocabulary import Vocabulary
 from vidsg_trainer.graph.census import VideoCensus, estimate_prior, take_census, vocabulary_for
 from vidsg_trainer.graph.examples import ClipStore, TrainingVideo
 from vidsg_trainer.graph.fitting import CHECKPOINT_FILE, Fitter
 from vidsg_trainer.graph.loss import CaptionLoss
+from vidsg_vision.scoring.model import GraphModel, load_graph_model
+from vidsg_vision.scoring.network.network import NetworkShape, RelationNetwork
+from vidsg_vision.scoring.prior import Counts, slots_of
+from vidsg_vision.scoring.triplets import Orientation
 
 LEAST_VALIDATION_VIDEOS = 2
 MOST_REPORTED_WORDS = 100
@@ -115,7 +115,7 @@ def _new_model(
     if earlier:
         shape = earlier.shape.model_copy(update={"slot_keys": list(dict.fromkeys(earlier.shape.slot_keys + keys))})
     else:
-        look_size = sample.record.frames(0, 1)[0].regions.looks.shape[1]
+        look_size = sample.record.frames(0, 1)[0].regions.encoder_embeddings.shape[1]
         shape = NetworkShape(**options.model_dump(), pair_look_size=look_size, slot_keys=keys)
     model = GraphModel(vocabulary, counts, shape)
     assert model.network is not None

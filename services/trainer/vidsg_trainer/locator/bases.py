@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import relu
 
-from vidsg_shared.locator.network import MATCH_SCALE, LocatorNetwork, Words, bounds, gaussian_masks
-from vidsg_shared.schemas.locate import LocatorTrainingOptions
+from vidsg_core.schemas.locate import LocatorTrainingOptions
+from vidsg_vision.locating.network import MATCH_SCALE, LocatorNetwork, Words, bounds, gaussian_masks
 
 WHOLE_VIDEO_MARGIN = 0.1
 NEGATIVE_MARGIN = 0.15

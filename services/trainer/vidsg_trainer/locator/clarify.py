@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import mse_loss, relu
 
-from vidsg_shared.locator.network import clip_times
+from vidsg_vision.locating.network import clip_times
 
 EDGE_CLIPS = 0.5  # How soft a window's edge is. A hard edge would give the boundary no gradient.
 

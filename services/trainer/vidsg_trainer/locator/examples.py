@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from vidsg_shared.features.record import FeatureRecord
-from vidsg_shared.locator.descriptions import FrameDescriptions, most_alike
-from vidsg_shared.locator.inputs import clip_features, resample, split_words
-from vidsg_shared.networks.encoder import embed_sentences
-from vidsg_shared.networks.words import embed_words
-from vidsg_shared.schemas.captions import PlacedSentence
-from vidsg_shared.schemas.locate import LocatorTrainingOptions
+from vidsg_core.schemas.captions import PlacedSentence
+from vidsg_core.schemas.locate import LocatorTrainingOptions
+from vidsg_vision.backbones.encoder import embed_sentences
+from vidsg_vision.backbones.words import embed_words
+from vidsg_vision.features.record import FeatureRecord
+from vidsg_vision.locating.descriptions import FrameDescriptions, most_alike
+from vidsg_vision.locating.inputs import clip_features, resample, split_words
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from vidsg_shared.locator.network import bounds
 from vidsg_trainer.locator.examples import Example
+from vidsg_vision.locating.network import bounds
 
 
 def draw_descriptions(

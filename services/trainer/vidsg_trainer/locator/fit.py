@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import torch
 
-from vidsg_shared.locator.inputs import Lexicon, WordEmbedder, split_words
-from vidsg_shared.locator.model import Locator
-from vidsg_shared.locator.network import NetworkShape
-from vidsg_shared.models import ModelFolder
-from vidsg_shared.networks.devices import device
-from vidsg_shared.progress import Progress
-from vidsg_shared.schemas.locate import LocatorTrainingOptions
-from vidsg_shared.schemas.training import EpochFigures
+from vidsg_core.models import ModelFolder
+from vidsg_core.progress import Progress
+from vidsg_core.schemas.locate import LocatorTrainingOptions
+from vidsg_core.schemas.training import EpochFigures
 from vidsg_trainer.locator.examples import Example
 from vidsg_trainer.locator.objective import ExpandThenClarify
+from vidsg_vision.backbones.devices import device
+from vidsg_vision.locating.inputs import Lexicon, WordEmbedder, split_words
+from vidsg_vision.locating.model import Locator
+from vidsg_vision.locating.network import NetworkShape
 
 CHECKPOINT_FILE = "checkpoint.pt"
 MAX_LEXICON = 8000

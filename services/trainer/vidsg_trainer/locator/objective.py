@@ -6,14 +6,14 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
-from vidsg_shared.locator.inputs import Lexicon, resample
-from vidsg_shared.locator.network import LocatorNetwork, NetworkShape
-from vidsg_shared.networks.devices import device
-from vidsg_shared.schemas.locate import LocatorTrainingOptions
+from vidsg_core.schemas.locate import LocatorTrainingOptions
 from vidsg_trainer.locator.bases import BaseResult, base_loss
 from vidsg_trainer.locator.clarify import contrastive_loss, mutual_loss
 from vidsg_trainer.locator.examples import Example
 from vidsg_trainer.locator.expand import draw_descriptions
+from vidsg_vision.backbones.devices import device
+from vidsg_vision.locating.inputs import Lexicon, resample
+from vidsg_vision.locating.network import LocatorNetwork, NetworkShape
 
 
 class ExpandThenClarify(nn.Module):

@@ -3,15 +3,15 @@
 import random
 from collections.abc import Callable, Sequence
 
-from vidsg_shared.errors import InvalidInput
-from vidsg_shared.locator.descriptions import FrameDescriptions
-from vidsg_shared.models import ModelFolder
-from vidsg_shared.networks.words import embed_words
-from vidsg_shared.progress import Progress
-from vidsg_shared.schemas.locate import LocatorTrainingOptions, LocatorTrainingReport
-from vidsg_shared.schemas.training import EpochFigures
+from vidsg_core.errors import InvalidInput
+from vidsg_core.models import ModelFolder
+from vidsg_core.progress import Progress
+from vidsg_core.schemas.locate import LocatorTrainingOptions, LocatorTrainingReport
+from vidsg_core.schemas.training import EpochFigures
 from vidsg_trainer.locator.examples import LocatorVideo, video_examples
 from vidsg_trainer.locator.fit import CHECKPOINT_FILE, fit_locator
+from vidsg_vision.backbones.words import embed_words
+from vidsg_vision.locating.descriptions import FrameDescriptions
 
 
 def train_locator(

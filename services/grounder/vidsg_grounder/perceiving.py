@@ -1,0 +1,26 @@
+"""The step that turns a stored video into features."""
+
+from vidsg_platform.db.tables import ContentRow, VideoRow
+from vidsg_platform.db.videos import delete_content_files
+from vidsg_platform.jobs.run import Run
+from vidsg_vision.features.record import FeatureRecord
+from vidsg_vision.perception.perceive import perceive
+
+
+def perceive_video(run: Run) -> None:
+    perceived(run, run.video())
+
+
+def perceived(run: Run, video: VideoRow) -> FeatureRecord:
+    record = FeatureRecord(run.storage, video.sha256, run.fps)
+    if not record.exists():
+        try:
+            with run.open_video(video) as file:
+                perceive(record, file, video.path, run.progress, run.make_room)
+        finally:
+            with run.database.session() as session:
+                if session.get(ContentRow, video.sha256) is None:  # deleted while its features were written
+                    delete_content_files(run.storage, video.sha256)
+    if record.summary.partial:
+        run.counts["partial_videos"] = 1
+    return record

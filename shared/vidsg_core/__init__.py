@@ -1,0 +1,1 @@
+"""Schemas, errors, boxes, vocabularies, users' files and exports: all that the client needs."""

@@ -1,0 +1,55 @@
+"""Where vidsg keeps its state, and its limits. Every field is read from a `VIDSG_` environment variable."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from platformdirs import user_data_path
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from vidsg_core.errors import InvalidInput
+
+
+class EnvironmentSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="VIDSG_", env_ignore_empty=True)
+
+    def __init__(self, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            fault = error.errors()[0]  # its value is not shown, since it may hold a password
+            raise InvalidInput(f"VIDSG_{str(fault['loc'][0]).upper()} is wrong: {fault['msg']}.") from None
+
+
+class Settings(EnvironmentSettings):
+    home: Path = Field(default_factory=lambda: user_data_path("vidsg"))
+    database_url: str | None = Field(None, repr=False)
+    broker_url: str | None = Field(None, repr=False, pattern="^rediss?://")
+    storage_url: str | None = Field(None, repr=False)
+
+    lease_s: PositiveFloat = 20
+    max_attempts: PositiveInt = 5
+    visibility_timeout_s: PositiveInt = 3600
+
+    upload_retention_hours: PositiveFloat = 24
+    job_retention_days: PositiveFloat = 30
+    cache_retention_days: PositiveFloat = 90
+
+    max_upload_mb: PositiveFloat = 100_000
+    max_text_mb: PositiveFloat = 256
+    max_unpacked_mb: PositiveFloat = 200_000
+    max_model_mb: PositiveFloat = 4_000
+    max_batch_files: PositiveInt = 100_000
+    max_caption_characters: PositiveInt = 20_000
+    max_vocabulary_size: PositiveInt = 5_000
+    max_queued_jobs: PositiveInt = 10_000
+
+    allowed_origins: Annotated[list[str], NoDecode] = []
+    heartbeat_file: Path | None = None
+    log_format: Literal["auto", "text", "json"] = "auto"
+
+    @field_validator("allowed_origins", mode="before")
+    @classmethod
+    def _split_origins(cls, origins: str | list[str]) -> list[str]:
+        listed = origins.replace(",", " ").split() if isinstance(origins, str) else origins
+        return [origin.rstrip("/") for origin in listed]

@@ -1,0 +1,1 @@
+"""The database, storage and jobs. It knows nothing of networks or pixels."""

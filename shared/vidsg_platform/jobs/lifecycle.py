@@ -1,0 +1,201 @@
+"""Every change of a job's state.
+
+A parent is always locked before its items. Messages are published, and waiters woken, after the commit.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from sqlalchemy import ColumnElement, bindparam, func, insert, select, update
+from sqlalchemy.orm import Session
+
+from vidsg_core.errors import Conflict, VidsgError
+from vidsg_core.schemas.api.common import Problem
+from vidsg_core.schemas.api.jobs import JobState
+from vidsg_platform.db.tables import JobRow, Now
+from vidsg_platform.jobs.backend import Backend
+from vidsg_platform.jobs.steps import Step, queue_name
+
+IS_ACTIVE = JobRow.state.in_(["queued", "running"])
+IS_TOP_LEVEL = JobRow.parent_id.is_(None)
+_ITEM_COUNTS = {"succeeded": "items_succeeded", "failed": "items_failed", "cancelled": "items_failed"}
+
+_COUNT_ACTIVE = select(func.count()).where(JobRow.project == bindparam("project"), IS_TOP_LEVEL, IS_ACTIVE)
+_JOB = update(JobRow).filter_by(id=bindparam("job_id")).execution_options(synchronize_session=False)
+# A write, since SQLite has no SELECT FOR UPDATE.
+_LOCK = _JOB.values(done=JobRow.done).returning(JobRow).execution_options(populate_existing=True)
+_CLAIM = (
+    _JOB.filter_by(queue=bindparam("from_queue"), owner=bindparam("claimer"), lease=None)
+    .values(state="running", stage="starting", done=0, total=0, attempts=JobRow.attempts + 1)
+    .values(lease=bindparam("new_lease"), lease_ends_at=Now() + bindparam("lease_s"))
+    .returning(JobRow)
+)
+
+
+def _queue_of(step: str, *, is_long: bool) -> str:
+    return queue_name(step.partition(".")[0], is_long=is_long)
+
+
+class Transition:
+    """The changes to jobs in one transaction."""
+
+    def __init__(self, backend: Backend, session: Session) -> None:
+        self._backend, self.session = backend, session
+        self.messages: list[tuple[str, str]] = []
+        self.ended_ids: list[str] = []
+
+    def lock(self, job: JobRow, *conditions: ColumnElement[bool]) -> JobRow | None:
+        """The job as it is now, if it meets the conditions. Nobody else can change it until the commit."""
+        if job.parent_id:
+            self.session.scalar(_LOCK, {"job_id": job.parent_id})
+        return self.session.scalar(_LOCK.where(*conditions) if conditions else _LOCK, {"job_id": job.id})
+
+    def lock_if_held(self, job: JobRow, lease: str) -> JobRow | None:
+        locked = self.lock(job)
+        return locked if locked and locked.lease == lease else None
+
+    def submit(self, job: JobRow, items: Sequence[dict[str, Any]] = ()) -> None:
+        """`items` are the columns of a job for each video; one with an `error` has failed already."""
+        job.owner, job.step_index = self._backend.owner, 0
+        self.session.add(job)
+        if items:
+            self.session.flush()
+            shared = {"project": job.project, "kind": "item", "parent_id": job.id, "owner": job.owner}
+            rows = [
+                shared | item | {"position": position, "state": "failed" if item["error"] else "queued"}
+                for position, item in enumerate(items)
+            ]
+            self.session.connection().execute(insert(JobRow).values(is_long=True), rows)
+        self.enter_step(job)
+
+    def enter_step(self, job: JobRow) -> None:
+        """Queue the job for the step that it is at, or end it if none is left."""
+        job.queue = job.lease = None
+        if job.step_index == len(job.steps):
+            self.end(job, "succeeded")
+        elif job.steps[job.step_index] == Step.ITEMS:
+            self._release_items(job)
+        else:
+            job.queue = _queue_of(job.steps[job.step_index], is_long=job.is_long)
+            job.published_at = Now()
+            self.messages.append((job.queue, job.id))
+
+    def advance(self, job: JobRow) -> None:
+        job.step_index, job.attempts = job.step_index + 1, 0
+        self.enter_step(job)
+
+    def end(self, job: JobRow, state: JobState, error: Problem | None = None) -> None:
+        job.state, job.error = state, error.model_dump() if error else None
+        job.queue = job.lease = None
+        job.ended_at = Now()
+        if state == "succeeded":
+            job.stage, job.done = "done", job.total
+        self.ended_ids.append(job.id)
+        self._backend.endings.notify_on_commit(self.session, job.id)
+        if job.parent_id:
+            self._count_item(self.session.get_one(JobRow, job.parent_id), job, error)
+        elif state != "succeeded":
+            self._update_items(job, IS_ACTIVE, state="cancelled", queue=None, lease=None, ended_at=Now())
+
+    def cancel(self, job: JobRow) -> None:
+        """At once: a worker that is still on it has lost its lease, and stops at its next report."""
+        if active := self.lock(job, IS_ACTIVE):
+            self.end(active, "cancelled")
+
+    def retry(self, job: JobRow) -> None:
+        """Go on from the step that failed. Of a job over many videos, only what is missing is done."""
+        job = self.lock(job) or job
+        has_failed_items = job.steps == [Step.ITEMS] and job.counts.get("items_failed")
+        if job.parent_id:
+            raise Conflict(f"This is one video of the job {job.parent_id}. Retry that job.")
+        if job.ended_at is None or (job.state == "succeeded" and not has_failed_items):
+            raise Conflict(f"The job's state is {job.state!r}; only a failed or cancelled job can be retried.")
+        job.step_index = min(job.step_index, len(job.steps) - 1)
+        job.state, job.error, job.ended_at, job.attempts = "queued", None, None, 0
+        job.owner = self._backend.owner
+        if Step.ITEMS in job.steps[job.step_index :]:
+            unfinished = (JobRow.state != "succeeded") & JobRow.video_id.is_not(None)
+            self._update_items(job, unfinished, state="queued", error=None, ended_at=None, attempts=0, owner=job.owner)
+        self.enter_step(job)
+
+    def _update_items(self, parent: JobRow, condition: ColumnElement[bool], **values: Any) -> None:
+        self.session.flush()
+        self.session.connection().execute(update(JobRow).filter_by(parent_id=parent.id).where(condition).values(values))
+
+    def _release_items(self, parent: JobRow) -> None:
+        items = select(JobRow.id, JobRow.state, JobRow.steps).filter_by(parent_id=parent.id)
+        rows = self.session.execute(items.order_by(JobRow.position)).all()
+        waiting = [row for row in rows if row.state == "queued"]
+        ended = Counter(_ITEM_COUNTS[row.state] for row in rows if row.state != "queued")
+        parent.counts = parent.counts | {"items": len(rows), "items_succeeded": 0, "items_failed": 0, **ended}
+        parent.stage, parent.done, parent.total = "videos", ended.total(), len(rows)
+        if not waiting:
+            self._leave_items(parent)
+        elif not waiting[0].steps:
+            self._update_items(parent, IS_ACTIVE, state="succeeded", stage="done", ended_at=Now())
+            self._release_items(parent)
+        else:
+            queue = _queue_of(waiting[0].steps[0], is_long=True)
+            self._update_items(parent, IS_ACTIVE, queue=queue, published_at=Now())
+            self.messages += [(queue, row.id) for row in waiting]
+
+    def _count_item(self, parent: JobRow, item: JobRow, error: Problem | None) -> None:
+        counts = Counter(parent.counts)
+        counts.update({_ITEM_COUNTS[item.state]: 1, **item.counts})
+        parent.counts, parent.done = dict(counts), parent.done + 1
+        if parent.steps[parent.step_index : parent.step_index + 1] != [Step.ITEMS]:
+            return
+        # A bad video is left out, but a fault of ours must not shrink a training set unseen.
+        if error and error.status >= VidsgError.status and len(parent.steps) > 1:
+            self.end(parent, "failed", error.model_copy(update={"detail": f"{item.video_path}: {error.detail}"}))
+        elif parent.done == parent.total:
+            self._leave_items(parent)
+
+    def _leave_items(self, parent: JobRow) -> None:
+        if parent.counts["items_succeeded"]:
+            self.advance(parent)
+            return
+        errors = select(JobRow.error).filter_by(parent_id=parent.id, state="failed").order_by(JobRow.position)
+        first = self.session.scalar(errors.limit(1))
+        if first is None:
+            self.end(parent, "cancelled")
+        else:
+            detail = f"No video could be used. The first failed with: {first['detail']}"
+            self.end(parent, "failed", Problem.model_validate(first | {"detail": detail}))
+
+
+@contextmanager
+def transition(backend: Backend) -> Iterator[Transition]:
+    with backend.database.session() as session:
+        change = Transition(backend, session)
+        yield change
+    for job_id in change.ended_ids:
+        backend.endings.wake(job_id)
+    backend.broker.publish(change.messages)
+
+
+def count_active_jobs(session: Session, project: str) -> int:
+    return session.connection().execute(_COUNT_ACTIVE, {"project": project}).scalar_one()
+
+
+def claim(backend: Backend, job_id: str, queue: str, lease: str) -> JobRow | None:
+    """None when the message is a duplicate, or stale."""
+    terms = {"from_queue": queue, "claimer": backend.owner, "lease_s": backend.settings.lease_s}
+    with backend.database.session() as session:
+        job = session.scalar(_CLAIM, {"job_id": job_id, "new_lease": lease, **terms})
+    if job and job.parent_id:
+        with backend.database.session() as session:
+            parent = session.get_one(JobRow, job.parent_id)
+            if parent.state == "queued":
+                session.execute(update(JobRow).filter_by(id=parent.id, state="queued").values(state="running"))
+        job.request = parent.request
+    return job
+
+
+def renew(backend: Backend, job: JobRow, report: dict[str, Any]) -> bool:
+    """Extend the lease and record progress. False when the lease is lost."""
+    held = update(JobRow).filter_by(id=job.id, lease=job.lease)
+    with backend.database.engine.begin() as connection:
+        return connection.execute(held.values(lease_ends_at=Now() + backend.settings.lease_s, **report)).rowcount == 1

@@ -1,0 +1,132 @@
+"""What a function in a service's tasks.py is given: one attempt at one step of a job."""
+
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any, BinaryIO, TypeVar
+
+from pydantic import BaseModel, TypeAdapter
+from sqlalchemy import Select, select
+from sqlalchemy.orm import Session
+
+from vidsg_core.models import ModelFolder
+from vidsg_core.schemas.api.work import Task
+from vidsg_core.schemas.captions import Caption, ParsedCaption, PlacedSentence
+from vidsg_core.schemas.training import EpochFigures
+from vidsg_platform.db.models import find_model, model_prefix
+from vidsg_platform.db.tables import GraphKind, GraphRow, JobRow, ModelRow, VideoRow
+from vidsg_platform.db.videos import find_video, original_key
+from vidsg_platform.jobs.backend import Backend
+from vidsg_platform.jobs.steps import scratch_prefix
+from vidsg_platform.jobs.turns import PROCESS_TURNS
+
+Request = TypeVar("Request", bound=BaseModel)
+Value = TypeVar("Value")
+
+
+class LeaseLost(BaseException):
+    """The job was cancelled or given to another worker. Not an Exception, so that no step swallows it."""
+
+
+PARSED, ALIGNED = "parsed.json", "aligned.json"
+
+
+class ParsedVideo(BaseModel):
+    """What parsing, then aligning, leave of one video for the steps after them."""
+
+    captions: list[Caption]
+    parsed: list[ParsedCaption]
+    sentences: list[PlacedSentence] = []
+    last_correction_id: int = 0
+
+
+_PARSED_VIDEOS = TypeAdapter(dict[str, ParsedVideo])
+
+
+class Run:
+    """A step may be run again, so it sets counts and never adds to them, and ends its writes in `commit`."""
+
+    def __init__(self, backend: Backend, job: JobRow, leaves_room: threading.Event) -> None:
+        self.backend, self.database, self.storage = backend, backend.database, backend.storage
+        self.job, self.lease = job, job.lease or ""
+        self.counts: dict[str, int] = dict(job.counts)
+        self.result = job.result
+        self.commit: Callable[[Session], None] | None = None  # runs only if the lease is still held
+        self.obsolete_prefixes: list[str] = []  # deleted after the commit
+        self.lost = threading.Event()
+        self._leaves_room = leaves_room
+        self._thread = threading.current_thread()
+        self._position = (job.stage, job.done, job.total)
+        self._epochs = {figures["epoch"]: figures for figures in job.epochs}
+
+    def progress(self, stage: str, done: int, total: int) -> None:
+        """Costs no query: the worker's heartbeat saves it."""
+        self._position = (stage, int(done), int(total))
+        if threading.current_thread() is self._thread:
+            PROCESS_TURNS.give_way(self)
+        if self.lost.is_set():
+            raise LeaseLost
+
+    def make_room(self) -> None:
+        """Lets the next job start, since what is left of this step cannot keep the cores busy."""
+        if self.job.attempts > 1:  # The next job may be the one that killed its worker.
+            return
+        PROCESS_TURNS.leave(self)
+        self._leaves_room.set()
+
+    def each(self, stage: str, values: list[Value]) -> Iterator[Value]:
+        for done, value in enumerate(values):
+            self.progress(stage, done, len(values))
+            yield value
+
+    def record_epoch(self, figures: EpochFigures) -> None:
+        self._epochs = self._epochs | {figures.epoch: figures.model_dump(mode="json")}
+
+    def report(self) -> dict[str, Any]:
+        stage, done, total = self._position
+        epochs = list(self._epochs.values())
+        return {"stage": stage, "done": done, "total": total, "counts": dict(self.counts), "epochs": epochs}
+
+    def request(self, shape: type[Request]) -> Request:
+        """The fields of the job's request that `shape` has."""
+        return shape.model_validate(self.job.request, extra="ignore")
+
+    def video(self) -> VideoRow:
+        with self.database.session() as session:
+            return find_video(session, self.job.project, self.job.video_id or "")
+
+    def video_ids(self) -> Select:
+        """Those of the job's items that have not failed."""
+        return select(JobRow.video_id).filter_by(parent_id=self.job.id).where(JobRow.state.in_(["queued", "succeeded"]))
+
+    def videos(self) -> list[VideoRow]:
+        """In an order that does not depend on how they were uploaded, so that a seed gives one model."""
+        with self.database.session() as session:
+            videos = session.scalars(select(VideoRow).where(VideoRow.id.in_(self.video_ids())))
+            return sorted(videos, key=lambda video: (video.sha256, video.path, video.id))
+
+    def open_video(self, video: VideoRow) -> BinaryIO:
+        return self.storage.open(original_key(video.sha256))
+
+    @property
+    def fps(self) -> float:
+        """At which the job's videos are sampled."""
+        return float(self.job.request["fps"])
+
+    def model(self, name: str | None, task: Task) -> tuple[ModelRow, ModelFolder] | tuple[None, None]:
+        with self.database.session() as session:
+            row = find_model(session, self.job.project, name, task)
+        return (row, ModelFolder(self.storage, model_prefix(row.id))) if row else (None, None)
+
+    def draft_graph(self, video: VideoRow, decoded: dict[str, Any], kind: GraphKind, **columns: Any) -> GraphRow:
+        lease = {"job_id": self.job.id, "draft_of": self.lease}
+        return GraphRow(video_id=video.id, kind=kind, fps=self.fps, summary=decoded, **lease, **columns)
+
+    def scratch_key(self, name: str) -> str:
+        return f"{scratch_prefix(self.job.id)}/{name}"
+
+    def save_parsed_videos(self, name: str, by_video: dict[str, ParsedVideo]) -> None:
+        self.storage.write(self.scratch_key(name), _PARSED_VIDEOS.dump_json(by_video))
+
+    def load_parsed_videos(self, name: str) -> list[tuple[VideoRow, ParsedVideo]]:
+        by_video = _PARSED_VIDEOS.validate_json(self.storage.read(self.scratch_key(name)))
+        return [(video, by_video[video.id]) for video in self.videos() if video.id in by_video]

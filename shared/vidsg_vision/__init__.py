@@ -1,0 +1,1 @@
+"""Frames in, graphs out. It knows nothing of jobs, SQL or HTTP."""

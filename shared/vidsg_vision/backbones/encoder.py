@@ -1,0 +1,89 @@
+"""The image-text encoder, which puts frames, parts of frames and sentences in one space."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+import torch
+
+from vidsg_core.arrays import unit
+from vidsg_core.progress import Progress
+from vidsg_vision.backbones.cells import Cells, EncodeFrames
+from vidsg_vision.backbones.checkpoints import Checkpoint, load_once
+from vidsg_vision.backbones.devices import device, float_dtype
+from vidsg_vision.backbones.patches import PatchGrid
+from vidsg_vision.backbones.runtime import shared_runtime
+from vidsg_vision.backbones.settings import network_settings
+from vidsg_vision.backbones.siglip import SiglipBackbone, SiglipPoolingHead
+from vidsg_vision.backbones.streams import PictureStream, reuses_tokens
+from vidsg_vision.backbones.text_cache import TextCache
+from vidsg_vision.backbones.text_models import TextTower
+
+OPEN_CLIP_PREFIX = "open_clip:"
+
+
+class Encoder(Protocol):
+    def open_stream(self, progress: Progress) -> EncodeFrames:
+        """For one stretch of one video."""
+
+    def finish(self, pooled: np.ndarray) -> np.ndarray:
+        """What `Cells.pool` gives [N, D] -> embeddings [N, D], unit length."""
+
+    def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
+        """[N, D], unit length."""
+
+
+class SiglipEncoder:
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._head = load_once(lambda: SiglipPoolingHead(Checkpoint(name)).to(device(), float_dtype()))
+        self._text_tower = load_once(lambda: TextTower(Checkpoint(name), "SiglipTextModel"))
+
+    def open_stream(self, progress: Progress) -> EncodeFrames:
+        runtime, width = shared_runtime(SiglipBackbone, self._name, progress), self._head().mix.in_features
+        stream = PictureStream(runtime, PatchGrid(runtime.grid_side, runtime.grid_side))
+
+        def encode(pictures: Sequence[np.ndarray], watched: np.ndarray) -> list[Cells]:
+            if reuses_tokens():
+                outputs = [stream.update(pixels, stream.stale(pixels, watched)) for pixels in pictures]
+            else:
+                outputs = stream.run_whole(pictures)
+            return [Cells(*np.hsplit(each, [width])) for each in outputs]
+
+        return encode
+
+    @torch.inference_mode()
+    def finish(self, pooled: np.ndarray) -> np.ndarray:
+        return unit(self._head()(torch.from_numpy(pooled).to(device(), float_dtype())).float().cpu().numpy())
+
+    def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
+        return self._text_tower().embed(texts, pad_fully=True)  # It was trained so, and reads the last token.
+
+
+@load_once
+def encoder() -> Encoder:
+    name = network_settings().encoder
+    if name.startswith(OPEN_CLIP_PREFIX):
+        from vidsg_vision.backbones.open_clip_encoder import OpenClipEncoder
+
+        return OpenClipEncoder(name.removeprefix(OPEN_CLIP_PREFIX))
+    return SiglipEncoder(name)
+
+
+def embed_sentences(texts: Sequence[str]) -> np.ndarray:
+    """[N, D], unit length."""
+    return encoder().embed_texts(texts)
+
+
+@load_once
+def _phrase_cache() -> TextCache:
+    return TextCache(network_settings().encoder, embed_sentences)
+
+
+def embed_phrases(texts: Sequence[str]) -> np.ndarray:
+    """`embed_sentences` for texts that come up again and again: they are kept on disk."""
+    return _phrase_cache()(texts)
+
+
+def embed_things(names: Sequence[str]) -> np.ndarray:
+    return embed_phrases([f"a photo of a {name}." for name in names])

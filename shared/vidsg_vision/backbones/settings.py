@@ -1,0 +1,33 @@
+"""Which pretrained networks run, and how."""
+
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from platformdirs import user_cache_path
+from pydantic import Field
+
+from vidsg_core.settings import EnvironmentSettings
+
+Precision = Literal["int8", "bfloat16", "float16", "float32"]
+
+
+class NetworkSettings(EnvironmentSettings):
+    detector: str = Field("google/owlvit-base-patch32", description="An OWL-ViT checkpoint or its folder.")
+    encoder: str = Field(
+        "google/siglip-base-patch16-224",
+        description="A SigLIP checkpoint or its folder, or `open_clip:ARCHITECTURE/PRETRAINED`.",
+    )
+    describer: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
+    device: str = Field("auto", description="`auto`, `cpu`, `cuda` or `cuda:N`.")
+    precision: Precision | Literal["auto"] = "auto"
+    reuse: bool = Field(True, description="Compute only the parts of a frame that changed.")
+    cache: Path = Field(
+        default_factory=lambda: user_cache_path("vidsg"),
+        description="Quantised networks and text embeddings; safe to delete.",
+    )
+
+
+@cache
+def network_settings() -> NetworkSettings:
+    return NetworkSettings()

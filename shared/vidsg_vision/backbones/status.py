@@ -1,0 +1,29 @@
+"""What `vidsg doctor` and `vidsg download` need from the networks."""
+
+import torch
+
+from vidsg_core.progress import Progress
+from vidsg_vision.backbones.detector import detector_runtime
+from vidsg_vision.backbones.devices import device, matrix_instructions, precision
+from vidsg_vision.backbones.encoder import encoder
+from vidsg_vision.backbones.settings import network_settings
+from vidsg_vision.backbones.streams import reuses_tokens
+
+
+def describe_runtime() -> dict[str, str]:
+    settings, on_gpu = network_settings(), device().type == "cuda"
+    return {
+        "device": torch.cuda.get_device_name(device()) if on_gpu else f"cpu, {torch.get_num_threads()} threads",
+        "instructions": " ".join(matrix_instructions()),
+        "precision": precision(),
+        "reuse": "on" if reuses_tokens() else "off",
+        "detector": settings.detector,
+        "encoder": settings.encoder,
+        "cache": str(settings.cache),
+    }
+
+
+def prepare_networks(progress: Progress) -> None:
+    """Downloads the detector and the encoder, and quantises them where this machine runs int8."""
+    detector_runtime(progress)
+    encoder().open_stream(progress)

@@ -1,0 +1,1 @@
+"""From scores to the graphs that users are shown."""

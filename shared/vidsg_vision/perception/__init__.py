@@ -1,0 +1,1 @@
+"""Running the backbones over a video, to make its features."""

@@ -1,0 +1,1 @@
+"""Naming regions, and following them from frame to frame."""

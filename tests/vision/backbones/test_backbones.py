@@ -1,0 +1,144 @@
+"""vidsg's own forward passes against transformers', and int8 and reuse against those."""
+
+import subprocess
+import sys
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from vidsg_core import boxes
+from vidsg_core.arrays import unit
+from vidsg_core.progress import ignore_progress
+from vidsg_testing import samples
+from vidsg_vision.backbones.cells import Cells
+from vidsg_vision.backbones.changes import block_colours, changed_patches, is_cut
+from vidsg_vision.backbones.checkpoints import Checkpoint
+from vidsg_vision.backbones.detector import decode_detections, detector_runtime, embed_names
+from vidsg_vision.backbones.encoder import encoder
+from vidsg_vision.backbones.owlvit import OwlVitBackbone
+from vidsg_vision.backbones.patches import PatchGrid, resize_to_patches
+from vidsg_vision.backbones.runtime import TorchRuntime
+from vidsg_vision.backbones.settings import network_settings
+from vidsg_vision.backbones.siglip import SiglipBackbone
+from vidsg_vision.backbones.streams import PictureStream
+
+DETECTOR, ENCODER = network_settings().detector, network_settings().encoder
+WIDE = PatchGrid(13, 24)
+SCENE = {"person": (0.05, 0, 0.6, 1), "cup": (0.65, 0.4, 1, 0.9)}
+
+
+@cache
+def exact(kind, name):
+    return TorchRuntime(kind(Checkpoint(name)), torch.device("cpu"), torch.float32)
+
+
+def run(runtime, pixels, grid):
+    patches = resize_to_patches(torch.tensor(pixels), grid, runtime.patch_px)
+    return runtime.run_whole(patches[None], grid.cells(runtime.grid_side))[0]
+
+
+def normalised(name, pixels):
+    colours = Checkpoint(name).read_json("preprocessor_config.json")
+    return torch.tensor((pixels / 255 - colours["image_mean"]) / colours["image_std"]).float().permute(2, 0, 1)[None]
+
+
+@torch.inference_mode()
+def test_the_detector_equals_transformers():
+    pixels, grid, queries = samples.compose(SCENE, (768, 768)), PatchGrid(24, 24), embed_names(["person", "cup"])
+    stock = transformers.OwlViTForObjectDetection.from_pretrained(Checkpoint(DETECTOR).folder).eval()
+    features = stock.image_embedder(normalised(DETECTOR, pixels))[0]
+    logits = stock.class_predictor(features.flatten(1, 2), torch.tensor(queries)[None])[0][0]
+    centre_and_size = stock.box_predictor(features.flatten(1, 2), features)[0].numpy()
+    ours = decode_detections(run(exact(OwlVitBackbone, DETECTOR), pixels, grid), grid, 24)
+    assert ours.logits(queries) == pytest.approx(logits.numpy(), abs=0.02)
+    assert ours.boxes == pytest.approx(boxes.from_centres(*np.hsplit(centre_and_size, 2)).clip(0, 1), abs=2e-3)
+
+
+@torch.inference_mode()
+def test_pooling_the_whole_frame_equals_transformers():
+    pixels = samples.compose(SCENE, (224, 224))
+    stock = transformers.SiglipVisionModel.from_pretrained(Checkpoint(ENCODER).folder).eval()
+    expected = unit(stock(normalised(ENCODER, pixels)).pooler_output.numpy())[0]
+    cells = Cells(*np.hsplit(run(exact(SiglipBackbone, ENCODER), pixels, PatchGrid(14, 14)), [768]))
+    assert encoder().finish(cells.pool(np.array([[0, 0, 1, 1]], np.float32)))[0] @ expected > 0.999
+
+
+def test_this_machines_precision_finds_what_float32_does():
+    pixels, queries = samples.compose(SCENE, (480, 270)), embed_names(["person", "cup"])
+    fast, slow = (
+        decode_detections(run(runtime, pixels, WIDE), WIDE, 24)
+        for runtime in (detector_runtime(ignore_progress), exact(OwlVitBackbone, DETECTOR))
+    )
+    best = [found.boxes[found.logits(queries).argmax(axis=0)] for found in (fast, slow)]
+    assert boxes.iou(*best).min() > 0.85
+    assert fast.logits(queries).max(axis=0) == pytest.approx(slow.logits(queries).max(axis=0), abs=0.4)
+
+
+@pytest.mark.parametrize("float32", [False, True])
+def test_recomputing_some_patches_of_the_same_picture_changes_nothing(float32):
+    runtime = exact(OwlVitBackbone, DETECTOR) if float32 else detector_runtime(ignore_progress)
+    patches, cells = resize_to_patches(torch.tensor(samples.compose(SCENE)), WIDE, 32), WIDE.cells(24)
+    session = runtime.session(len(cells))
+    whole = session(patches, cells, torch.arange(len(cells)))
+    for slots in (torch.arange(0, len(cells), 5), torch.arange(3, 40)):
+        assert session(patches[slots], cells[slots], slots) == pytest.approx(whole[slots], abs=0.02)
+
+
+def stale_after(before, after, watched=()):
+    stream, watched = PictureStream(detector_runtime(ignore_progress), WIDE), np.reshape(watched, (-1, 4))
+    everything = stream.stale(before, watched)
+    assert len(everything) == WIDE.rows * WIDE.columns
+    stream.update(before, everything)
+    stale = stream.stale(after, watched)
+    stream.update(after, stale)
+    assert not len(stream.stale(after, watched))
+    return len(stale) / len(everything)
+
+
+@pytest.mark.parametrize("brightness", [1, 0.25])
+def test_only_what_changed_is_computed_and_a_small_hand_counts(brightness):
+    still = samples.compose(SCENE, (480, 270))
+    with_hand = still.copy()
+    with_hand[40:50, 400:410] = (150, 110, 90)
+    still, with_hand = ((pixels * brightness).astype(np.uint8) for pixels in (still, with_hand))
+    assert stale_after(still, still) == 0
+    assert 0 < stale_after(still, with_hand) < 0.05
+    assert 0 < stale_after(with_hand, still) < 0.05
+
+
+def test_a_faint_change_counts_only_where_it_is_watched_for():
+    still = samples.compose(SCENE, (480, 270)).copy()
+    shaded = still.copy()
+    shaded[20:60, 380:440] -= 20
+    assert stale_after(still, shaded) == 0
+    assert 0 < stale_after(still, shaded, [0.7, 0, 1, 0.3]) < 0.1
+
+
+def test_a_trembling_camera_costs_little_and_a_pan_a_lot():
+    wide = samples.compose({"cup": (0, 0, 1, 1)}, (640, 270))
+    first, trembled, panned = (wide[:, left : left + 480].copy() for left in (0, 3, 100))
+    assert stale_after(first, trembled) < 0.1 < 0.6 < stale_after(first, panned)
+
+
+def test_a_cut_is_told_from_a_light_going_on():
+    cat, cup = (samples.compose({name: (0, 0, 1, 1)}).copy() for name in ("cat", "cup"))
+    colours = [block_colours(pixels, WIDE) for pixels in (cat // 3, cat, cup)]
+    assert [is_cut(now, then, changed_patches(now, then)) for then, now in pairwise(colours)] == [False, True]
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+def test_cuda_in_half_precision_agrees_with_the_cpu():
+    pixels = torch.tensor(samples.compose(SCENE, (480, 270)))
+    on_gpu = TorchRuntime(OwlVitBackbone(Checkpoint(DETECTOR)), torch.device("cuda"), torch.float16)
+    outputs = on_gpu.run_whole(resize_to_patches(pixels.cuda(), WIDE, 32)[None], WIDE.cells(24))[0]
+    expected = run(exact(OwlVitBackbone, DETECTOR), pixels.numpy(), WIDE)
+    assert (unit(outputs) * unit(expected)).sum(axis=1).mean() > 0.99
+
+
+def test_the_runtimes_telemetry_is_never_loaded():
+    program = "import vidsg_vision.backbones.quantise, nncf, sys; print([m for m in sys.modules if '_telemetry.' in m])"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()[-1] == "[]"
