@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from sqlalchemy.orm import Session
 
-from vidsg_core.events import EventBuilder
-from vidsg_core.schemas.graphs import FrameGraph
+from vidsg_core.events import EventBuilder, in_order
+from vidsg_core.schemas.graphs import Event, FrameGraph
 from vidsg_grounder.perceiving import perceived
 from vidsg_platform.db.graphs import current_graph, insert_events, publish_graphs, write_graph
 from vidsg_platform.jobs.run import Run
@@ -28,11 +28,11 @@ def predict(run: Run) -> None:
 
     record = perceived(run, video)
     model = load_graph_model(folder, resolve_vocabulary(work.vocabulary))
-    builder = EventBuilder(record.fps)
+    builder, ended = EventBuilder(record.fps), list[Event]()
 
     def frames() -> Iterator[FrameGraph]:
         for frame in predict_frames(record, model, work.min_score, run.progress):
-            builder.add(frame)
+            ended.extend(builder.add(frame).ended)
             yield frame
 
     model_id = model_row.id if model_row else None
@@ -40,7 +40,7 @@ def predict(run: Run) -> None:
         video, record.summary.decoded(), "prediction", model=work.model, model_id=model_id, settings=settings
     )
     write_graph(run.database, graph, frames())
-    events = builder.finish(record.summary.duration_s)
+    events = in_order(ended + builder.finish(record.summary.duration_s))
 
     def commit(session: Session) -> None:
         publish_graphs(session, run.lease)

@@ -17,7 +17,7 @@ class Caption(BaseModel):
 class Triplet(NamedTuple):
     subject: str
     predicate: str
-    object: str
+    object: str | None  # None for an action that takes none
 
 
 class Sentence(BaseModel):

@@ -40,20 +40,30 @@ class Relation(BaseModel):
     )
 
 
+class Action(BaseModel):
+    """What a subject does with nothing ("sitting down"), or with something that got no box."""
+
+    subject: int
+    predicate: str
+    object_label: str | None = None
+    score: float = 1.0
+
+
 class FrameGraph(BaseModel):
     time_s: float
     objects: list[SceneObject]
     relations: list[Relation]
+    actions: list[Action] = []
 
 
 class Event(BaseModel):
-    """A relation over a half-open span of time."""
+    """A relation or an action over a half-open span of time."""
 
     subject: int
     subject_label: str
     predicate: str
-    object: int
-    object_label: str
+    object: int | None = Field(description="Null for an action.")
+    object_label: str | None = Field(description="Null for an action that takes no object.")
     start_s: float
     end_s: float
     score: float

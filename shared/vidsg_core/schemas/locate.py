@@ -40,6 +40,7 @@ class LocateResult(BaseModel):
     video: VideoSummary
     model: str
     sentence: str
+    found: bool = Field(True, description="Whether it happens at all. If not, `spans` are the nearest misses.")
     spans: list[Span] = Field(description="Best first.")
 
 

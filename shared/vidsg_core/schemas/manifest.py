@@ -34,6 +34,7 @@ class CheckedFrame(FrameGraph):
 class ManifestEntry(BaseModel):
     video: str = Field(min_length=1, description="Relative to the manifest.")
     captions: list[Caption] = []
+    absent: list[str] = Field([], description="What does not happen in the video, such as `stirring`.")
     frames: list[CheckedFrame] = Field([], description="True box labels, for fine-tuning.")
     metadata: dict[str, Any] = {}
 

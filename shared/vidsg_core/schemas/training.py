@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from vidsg_core.schemas.alignment import AlignmentOptions
+from vidsg_core.schemas.assessment import Assessment
 from vidsg_core.schemas.base import Options
 from vidsg_core.schemas.parsing import ParsingOptions
 
@@ -64,3 +65,4 @@ class GraphTrainingReport(BaseModel):
     unfound_objects: dict[str, int] = Field(description="Objects that captions name but no box was found for.")
     epochs: list[EpochFigures]
     best_epoch: int = Field(description="The epoch whose weights were kept; 0 is the prior alone.")
+    assessment: Assessment | None = Field(None, description="Null for a model trained by vidsg 0.1.")

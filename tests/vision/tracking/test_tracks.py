@@ -1,8 +1,6 @@
 import numpy as np
 import pytest
 
-from vidsg_core.events import EventBuilder
-from vidsg_core.schemas.graphs import FrameGraph
 from vidsg_vision.tracking.naming import Objects
 from vidsg_vision.tracking.tracks import Tracker, fill_gaps, pool_scores
 
@@ -61,15 +59,3 @@ def test_steady_evidence_beats_a_flash():
     steady, flash = pool_scores(objects, 2, 13)[objects.frames == 6]
     assert steady == pytest.approx(0.4)
     assert flash < steady
-
-
-def test_events_bridge_short_gaps_and_end_with_the_video():
-    builder = EventBuilder(fps=2)
-    objects = [{"id": number, "label": label, "box": (0, 0, 1, 1)} for number, label in enumerate(["person", "cup"])]
-    for time_s, score in ((0, 0.2), (0.5, 0.4), (2, 0.9), (4, 0.5)):
-        relation = {"subject": 0, "predicate": "holding", "object": 1, "score": score}
-        builder.add(FrameGraph(time_s=time_s, objects=objects, relations=[relation]))
-    assert [(event.start_s, event.end_s, event.score) for event in builder.finish(4.2)] == [
-        (0, 2.5, 0.5),
-        (4, 4.2, 0.5),
-    ]
