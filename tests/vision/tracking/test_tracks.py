@@ -26,7 +26,7 @@ def follow(frames):
 
 
 def test_two_people_who_cross_keep_their_ids():
-    frames = follow([seen(step, [0.1 * step, 0.75 - 0.1 * step], encoder_embeddings=[0, 1]) for step in range(8)])
+    frames = follow([seen(step, [0.1 * step, 0.75 - 0.1 * step], looks=[0, 1]) for step in range(8)])
     assert {tuple(frame.ids) for frame in frames} == {(1, 2)}
 
 
