@@ -147,7 +147,7 @@ def _labelled_items(caller: Caller, request: LabelRequest, *, boxes_count: bool)
         boxed = set(session.scalars(with_boxes.where(VideoRow.project == caller.project))) if boxes_count else set()
     items = [
         Item(video.id, video.path)
-        if video.captions or request.describe or video.id in boxed
+        if video.captions or video.absent or request.describe or video.id in boxed
         else Item(None, video.path, InvalidInput(f"{video.path} has no captions. Add some, or use --describe."))
         for video in videos
     ]

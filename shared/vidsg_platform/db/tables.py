@@ -39,8 +39,8 @@ def new_id() -> str:
     return f"{time.time_ns():016x}{secrets.token_hex(8)}"
 
 
-def _partial_index(name: str, *columns: str, where: str) -> Index:
-    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+def _partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    return Index(name, *columns, unique=unique, sqlite_where=text(where), postgresql_where=text(where))
 
 
 class Row(DeclarativeBase):
@@ -98,6 +98,7 @@ class VideoRow(Row):
     sha256: Mapped[str] = mapped_column(ForeignKey("contents.sha256"))
     path: Mapped[str]
     captions: Mapped[list[Any]] = mapped_column(default=list)
+    absent: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")  # what does not happen in it
     user_metadata: Mapped[dict[str, Any]] = mapped_column(default=dict)
     created_at: Mapped[float] = mapped_column(default=Now())
 
@@ -117,7 +118,7 @@ class CorrectionRow(Row):
 
 class ModelRow(Row):
     __tablename__ = "models"
-    __table_args__ = (Index("ix_models_name", "project", "name", unique=True),)
+    __table_args__ = (_partial_index("ix_models_name", "project", "name", where="retired_at IS NULL", unique=True),)
 
     id: Mapped[str] = mapped_column(primary_key=True)
     project: Mapped[str]
@@ -125,6 +126,7 @@ class ModelRow(Row):
     task: Mapped[Task]
     card: Mapped[dict[str, Any]]
     created_at: Mapped[float] = mapped_column(default=Now())
+    retired_at: Mapped[float | None]  # it was deleted or replaced, and stays only for the jobs that use it
 
 
 class GraphRow(Row):
@@ -146,6 +148,7 @@ class GraphRow(Row):
     draft_of: Mapped[str | None]  # the lease under which it is being written; nobody else sees it yet
     superseded_at: Mapped[float | None]  # a newer one exists, and only its own job still reads this one
     settings: Mapped[str] = mapped_column(default="")  # a digest of what a prediction was asked for
+    method: Mapped[str] = mapped_column(default="", server_default="")  # a digest of the code and networks that made it
     fps: Mapped[float | None]
     summary: Mapped[dict[str, Any]] = mapped_column(default=dict)  # what decoding the whole video found
     sentences: Mapped[list[Any]] = mapped_column(default=list)
@@ -186,7 +189,7 @@ class TermRow(Row):
     model: Mapped[str]
     subject: Mapped[str]
     predicate: Mapped[str]
-    object: Mapped[str]
+    object: Mapped[str | None]
     best_score: Mapped[float]  # an upper bound: it is not lowered when events go
 
 
@@ -203,8 +206,8 @@ class EventRow(Row):
     subject: Mapped[int]
     subject_label: Mapped[str]
     predicate: Mapped[str]
-    object: Mapped[int]
-    object_label: Mapped[str]
+    object: Mapped[int | None]
+    object_label: Mapped[str | None]
     start_s: Mapped[float]
     end_s: Mapped[float]
     score: Mapped[float]
@@ -220,6 +223,7 @@ class JobRow(Row):
         _partial_index("ix_jobs_listed", "project", "id", where="parent_id IS NULL"),
         _partial_index("ix_jobs_by_state", "state", "project", "id", where="parent_id IS NULL"),
         _partial_index("ix_jobs_ended", "ended_at", where="parent_id IS NULL"),
+        _partial_index("ix_jobs_by_video", "video_id", where="video_id IS NOT NULL"),
         _partial_index("ix_jobs_in_queues", "queue", "published_at", where="queue IS NOT NULL"),
     )
 
@@ -234,6 +238,7 @@ class JobRow(Row):
     request: Mapped[dict[str, Any]] = mapped_column(default=dict)  # an item uses its parent's
     idempotency_key: Mapped[str | None]
     request_digest: Mapped[str | None]
+    callback_url: Mapped[str | None]
 
     steps: Mapped[list[Any]]
     step_index: Mapped[int] = mapped_column(default=0)
@@ -257,6 +262,41 @@ class JobRow(Row):
     ended_at: Mapped[float | None]
 
 
+class JobModelRow(Row):
+    """A model that a job named. The job goes on with it whatever becomes of the name."""
+
+    __tablename__ = "job_models"
+
+    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+    model_id: Mapped[str] = mapped_column(ForeignKey("models.id", ondelete="CASCADE"), primary_key=True, index=True)
+
+
+class CallbackRow(Row):
+    """The message that a job has ended, written in the transaction that ends it."""
+
+    __tablename__ = "callbacks"
+    __table_args__ = (_partial_index("ix_callbacks_due", "due_at", where="due_at IS NOT NULL"),)
+
+    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
+    job_id: Mapped[str] = mapped_column(index=True)  # no foreign key: it may still be due when its job expires
+    project: Mapped[str]
+    url: Mapped[str]
+    body: Mapped[str]  # signed and sent as it is
+    attempts: Mapped[int] = mapped_column(default=0)
+    due_at: Mapped[float | None]  # null once it was delivered or given up
+    delivered_at: Mapped[float | None]
+    last_error: Mapped[str | None]
+
+
+class CallbackSecretRow(Row):
+    """What a project's callbacks are signed with."""
+
+    __tablename__ = "callback_secrets"
+
+    project: Mapped[str] = mapped_column(primary_key=True)
+    secret: Mapped[str]
+
+
 class WorkerRow(Row):
     """A process that takes jobs, and when it last said so."""
 
@@ -264,4 +304,5 @@ class WorkerRow(Row):
 
     id: Mapped[str] = mapped_column(primary_key=True)
     services: Mapped[list[Any]]  # empty for a one-off command, which serves nobody else
+    stuck_services: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")  # those with a hung step
     seen_at: Mapped[float]

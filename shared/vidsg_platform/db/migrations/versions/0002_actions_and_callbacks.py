@@ -1,0 +1,62 @@
+"""Events with no object, what is absent from a video, models that outlive their name, and callbacks."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+
+def where(condition: str) -> dict[str, Any]:
+    return {"sqlite_where": sa.text(condition), "postgresql_where": sa.text(condition)}
+
+
+def upgrade() -> None:
+    op.add_column("videos", sa.Column("absent", sa.JSON(), nullable=False, server_default="[]"))
+    op.add_column("graphs", sa.Column("method", sa.Text(), nullable=False, server_default=""))
+    op.add_column("workers", sa.Column("stuck_services", sa.JSON(), nullable=False, server_default="[]"))
+    # SQLite copies a table to alter a column. No foreign key points at these two, so no deletion cascades.
+    with op.batch_alter_table("events") as events:
+        events.alter_column("object", nullable=True)
+        events.alter_column("object_label", nullable=True)
+    with op.batch_alter_table("terms") as terms:
+        terms.alter_column("object", nullable=True)
+
+    op.add_column("models", sa.Column("retired_at", sa.Double(), nullable=True))
+    op.drop_index("ix_models_name", "models")
+    op.create_index("ix_models_name", "models", ["project", "name"], unique=True, **where("retired_at IS NULL"))
+    op.create_table(
+        "job_models",
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("model_id", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="fk_job_models_job_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["model_id"], ["models.id"], name="fk_job_models_model_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("job_id", "model_id"),
+    )
+    op.create_index("ix_job_models_model_id", "job_models", ["model_id"])
+    op.create_index("ix_jobs_by_video", "jobs", ["video_id"], **where("video_id IS NOT NULL"))
+
+    op.add_column("jobs", sa.Column("callback_url", sa.Text(), nullable=True))
+    op.create_table(
+        "callbacks",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("project", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("due_at", sa.Double(), nullable=True),
+        sa.Column("delivered_at", sa.Double(), nullable=True),
+        sa.Column("last_error", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_callbacks_job_id", "callbacks", ["job_id"])
+    op.create_index("ix_callbacks_due", "callbacks", ["due_at"], **where("due_at IS NOT NULL"))
+    op.create_table(
+        "callback_secrets",
+        sa.Column("project", sa.Text(), nullable=False),
+        sa.Column("secret", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("project"),
+    )
