@@ -16,7 +16,7 @@ def perceived(run: Run, video: VideoRow) -> FeatureRecord:
     if not record.exists():
         try:
             with run.open_video(video) as file:
-                perceive(record, file, video.path, run.progress, run.make_room)
+                perceive(record, file, video.path, run.progress)
         finally:
             with run.database.session() as session:
                 if session.get(ContentRow, video.sha256) is None:  # deleted while its features were written
