@@ -24,10 +24,10 @@ def parse(tmp_path):
 
 @pytest.fixture
 def triplets(parse):
-    """A caption's triplets, each as "subject/predicate/object"."""
+    """A caption's triplets, each as "subject/predicate/object", or "subject/predicate" for an action."""
 
     def run(text, vocabulary=None, **options):
         [caption] = parse([text], vocabulary, **options).captions
-        return ["/".join(triplet) for sentence in caption.sentences for triplet in sentence.triplets]
+        return ["/".join(filter(None, triplet)) for sentence in caption.sentences for triplet in sentence.triplets]
 
     return run

@@ -40,7 +40,10 @@ def test_sentences_stand_alone_in_the_order_of_events(parse, caption, expected):
 
 
 def test_without_coreference_a_pronoun_names_no_thing(triplets):
-    assert triplets("She lifts a cup and drinks from it.", coreference=False) == ["person/lifting/cup"]
+    assert triplets("She lifts a cup and drinks from it.", coreference=False) == [
+        "person/lifting/cup",
+        "person/drinking",
+    ]
 
 
 def test_without_segmenting_the_caption_stays_whole(parse):

@@ -60,7 +60,7 @@ def test_a_reply_is_put_in_standard_form_counted_and_cached(server, parse):
     server.answer = lambda _: f"```json\n{reply('The Man/picks_up/Mugs', 'she/sit on/it')}\n```"
     first, second = parse([CAPTION, CAPTION]), parse([CAPTION])
     assert first.captions == second.captions * 2
-    assert first.captions[0].sentences[0].triplets == [("person", "picking up", "mug")]
+    assert first.captions[0].sentences[0].triplets == [("person", "picking up", "mug"), ("person", "sitting on", None)]
     assert (first.counts["llm_prompt_tokens"], first.counts["llm_completion_tokens"]) == (100, 20)
     assert (len(server.requests), second.counts["llm_cache_hits"]) == (1, 1)
 

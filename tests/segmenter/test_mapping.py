@@ -25,11 +25,15 @@ def vocabulary(objects, predicates, **more):
         ("She stands beside a car.", "person, car", "next to", ["person/next to/car"]),
         ("He isn't watching the TV.", "person, tv", "looking at, not looking at", ["person/not looking at/tv"]),
         ("She holds the stent.", "person, stent, tent", "holding", ["person/holding/stent"]),
+        ("He gets up.", "person", "standing up", ["person/standing up"]),
+        ("She jogs on the pier.", "person", "run, on", ["person/run"]),
+        ("A man drinks.", "person, cup", "drinking from", ["person/drinking from"]),
+        ("He is near a stool.", "person", "near", []),
         # Better no class than a wrong one.
-        ("He lifts a bin.", "person, red bin, blue bin", "lifting", []),
-        ("He holds a hot dog.", "person, dog", "holding", []),
-        ("He holds a dog.", "person, hot dog", "holding", []),
-        ("He holds a light.", "person, traffic light", "holding", []),
+        ("He lifts a bin.", "person, red bin, blue bin", "lifting", ["person/lifting"]),
+        ("He holds a hot dog.", "person, dog", "holding", ["person/holding"]),
+        ("He holds a dog.", "person, hot dog", "holding", ["person/holding"]),
+        ("He holds a light.", "person, traffic light", "holding", ["person/holding"]),
         ("He closes the door.", "person, door", "opening", []),
         ("He sits at the table.", "person, table", "sitting on", []),
         ("He catches the bus.", "person, bus", "holding", []),
@@ -102,8 +106,8 @@ def test_embeddings_place_a_near_word_but_not_a_neighbour(triplets):
         "He holds a pillowcase. He looks at a bus stop.",
         vocabulary("person, pillow, bus", "holding, watch"),
     )
-    assert triplets(caption, known) == []
-    assert triplets(caption, known, mapping="embeddings") == ["person/holding/pillow"]
+    assert triplets(caption, known) == ["person/holding", "person/watch"]
+    assert triplets(caption, known, mapping="embeddings") == ["person/holding/pillow", "person/watch"]
 
 
 def test_word_embeddings_do_not_depend_on_their_batch():
@@ -118,8 +122,9 @@ def test_word_embeddings_do_not_depend_on_their_batch():
 def test_wordnet_places_words_by_their_hypernyms(triplets):
     known = vocabulary("person, dog, boat", "pulling")
     caption = "A stevedore yanks a dinghy. She pulls a spaniel. She pulls a trailer."
-    assert triplets(caption, known) == []
-    assert triplets(caption, known, mapping="wordnet") == ["person/pulling/boat", "person/pulling/dog"]
+    assert triplets(caption, known) == ["person/pulling"] * 2
+    found = triplets(caption, known, mapping="wordnet")
+    assert found == ["person/pulling/boat", "person/pulling/dog", "person/pulling"]
 
 
 def test_missing_wordnet_is_named(triplets, monkeypatch, tmp_path):

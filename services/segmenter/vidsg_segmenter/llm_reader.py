@@ -5,14 +5,16 @@ from collections import Counter
 from vidsg_core.schemas.captions import Sentence, Triplet
 from vidsg_core.schemas.parsing import ParsingOptions
 from vidsg_core.schemas.vocabulary import names_of
-from vidsg_core.vocabulary.english.nouns import PERSON, singular
-from vidsg_core.vocabulary.english.predicates import standard_predicate
+from vidsg_core.vocabulary.english.nouns import PERSON, is_a, singular
+from vidsg_core.vocabulary.english.predicates import is_verbal, plain_verb, standard_predicate
 from vidsg_platform.llm import Llm
+from vidsg_segmenter.grammar.lexicon import NOUNS, VERBS
 from vidsg_segmenter.prompts import Relation, Steps, parsing_messages
 
 VOTING_TEMPERATURE = 0.7
 _LONGEST_NAME_WORDS = 5
 _ARTICLES = ("a ", "an ", "the ")
+_NO_OBJECT = ("null", "none", "n")  # as models write it; "n/a" is cut at its slash
 _PRONOUNS = {"he": PERSON, "she": PERSON, "they": PERSON, "him": PERSON, "her": PERSON, "it": "", "them": ""}
 
 
@@ -55,14 +57,19 @@ def _sentences(reply: Steps) -> list[Sentence]:
 
 def _triplet(relation: Relation) -> Triplet | None:
     """In the built-in parser's conventions, which models follow only loosely."""
-    subject, predicate, thing = (names_of(name)[0] for name in (relation.subject, relation.predicate, relation.object))
+    names = relation.subject, relation.predicate, relation.object or ""
+    subject, predicate, thing = (names_of(name)[0] for name in names)
     if (
         not subject
         or not predicate
         or any(len(name.split()) > _LONGEST_NAME_WORDS for name in (subject, predicate, thing))
     ):
         return None
-    return Triplet(_noun(subject), standard_predicate(predicate), _noun(thing))
+    subject, predicate, thing = _noun(subject), standard_predicate(predicate), _noun(thing)
+    is_gesture = is_a(thing, "body") and plain_verb(predicate) in VERBS["gestures"]
+    if thing and thing not in NOUNS["vague"] and thing not in _NO_OBJECT and not is_gesture:
+        return Triplet(subject, predicate, thing) if subject else None
+    return Triplet(subject, predicate, None) if subject and is_verbal(predicate) else None
 
 
 def _noun(name: str) -> str:

@@ -19,7 +19,7 @@ class Closed(BaseModel):
 class Relation(Closed):
     subject: str
     predicate: str
-    object: str
+    object: str | None
 
 
 class Step(Closed):
@@ -52,7 +52,7 @@ def parsing_messages(caption: str, *, segment: bool, coreference: bool) -> Messa
 
 def _step(event: dict[str, Any]) -> Step:
     triplets = (relation.split("/") for relation in event["relations"])
-    relations = [Relation(subject=one[0], predicate=one[1], object=one[2]) for one in triplets]
+    relations = [Relation(subject=one[0], predicate=one[1], object=one[2] or None) for one in triplets]
     return Step(text=event["text"], simultaneous=event.get("simultaneous", False), relations=relations)
 
 

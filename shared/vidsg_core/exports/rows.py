@@ -38,6 +38,7 @@ def write_parquet(result: Result, output: BinaryIO) -> None:
     import pyarrow.parquet as pq
 
     types: dict[Any, pa.DataType] = {str: pa.string(), int: pa.int64(), float: pa.float64()}
+    types |= {kind | None: column for kind, column in types.items()}
     schema = pa.schema({name: types[kind] for name, kind in _COLUMNS.items()})
     rows = ({"video": result.video.path, **event.model_dump()} for event in result.all_events())
     with pq.ParquetWriter(output, schema) as writer:
@@ -49,7 +50,7 @@ def write_webvtt(result: Result, output: BinaryIO) -> None:
     output.write(b"WEBVTT\n")
     for event in sorted(result.all_events(), key=lambda event: (event.start_s, -event.score)):
         end_s = event.end_s if event.end_s > event.start_s else event.start_s + 1 / result.fps
-        text = " ".join(f"{event.subject_label} {event.predicate} {event.object_label}".split())
+        text = " ".join(f"{event.subject_label} {event.predicate} {event.object_label or ''}".split())
         output.write(f"\n{_clock(event.start_s)} --> {_clock(end_s)}\n{html.escape(text, quote=False)}\n".encode())
 
 

@@ -10,6 +10,8 @@ from vidsg_segmenter.grammar.lexicon import VERBS, WORDS
 from vidsg_segmenter.grammar.phrases import Noun, Verb, any_is, present
 from vidsg_segmenter.grammar.structure import Attachment, Clause
 
+SOURCES = ("from", "off", "out of")
+
 _RESTING = {"into": "in", "onto": "on", "to": "in"}
 _BY_BODY_PART = {"back": "carrying on back", "shoulder": "carrying"}
 _BY_BODY_PART |= dict.fromkeys(("hand", "arm", "lap", "mouth", "ear"), "holding")
@@ -80,7 +82,8 @@ def attachment_triplets(deed: Deed, attachment: Attachment) -> list[Triplet]:
         return []
     # "Does a trick on a bicycle" has no real object; "puts something on a shelf" has.
     is_handling = any(deed.verb.word in VERBS[group] for group in ("placing", "taking", "tooled"))
-    is_concrete = any(not is_a(noun.word, "abstract") for noun in present(deed.objects))
+    no_things = ("abstract", "body") if deed.verb.word in VERBS["gestures"] else ("abstract",)
+    is_concrete = any(not is_a(noun.word, *no_things) for noun in present(deed.objects))
     read = _after_object if is_concrete or (deed.objects and is_handling) else _after_verb
     return list(read(deed, attachment))
 
@@ -98,7 +101,8 @@ def _after_verb(deed: Deed, attachment: Attachment) -> Iterator[Triplet]:
         yield from placed(deed.doers, attachment, deed.clause)
     else:
         worn = on_body(deed.doers, nouns, deed.clause) if preposition in ("with", "in") else []
-        yield from worn or pairs(deed.doers, f"{deed.action} {preposition}", nouns)
+        is_rising = preposition == "from" and verb in ("stand", "get", "rise") and any_is(nouns, "seat")
+        yield from worn or pairs(deed.doers, f"{deed.action} {'up from' if is_rising else preposition}", nouns)
 
 
 def _goes_with_verb(verb: str, attachment: Attachment) -> bool:

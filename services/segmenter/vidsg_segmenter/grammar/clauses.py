@@ -194,7 +194,8 @@ class _ClauseReader:
     def _read_preposition(self, phrase: Phrase) -> None:
         clause, previous, following, beyond = self._clause, self._peek(-1), self._peek(1), self._peek(2)
         if clause and is_particle(clause, phrase, following):
-            if phrase.word not in VERBS["idle_particles"] and not clause.particle:
+            is_turn = phrase.word == "around" and clause.verb and clause.verb.word in ("turn", "look")
+            if (is_turn or phrase.word not in VERBS["idle_particles"]) and not clause.particle:
                 clause.particle = phrase.word
             return
         if phrase.tag != "preposition" or not isinstance(following, Noun) or not is_object(following):

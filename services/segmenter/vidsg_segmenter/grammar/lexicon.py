@@ -27,6 +27,7 @@ WORDS = {group: frozenset(phrases(words)) for group, words in _TABLE["words"].it
 USUAL_PREPOSITIONS = {word: usual for word, [usual] in phrase_lists(_TABLE["usual_prepositions"]).items()}
 REWRITES = [(re.compile(pattern, re.I), replacement) for pattern, replacement in _TABLE["rewrites"]]
 PREFERRED_OBJECTS = phrase_lists(_TABLE["prefers"])
+DEED_NOUNS = {noun: action for noun, [action] in phrase_lists(_TABLE["deed_nouns"]).items()}
 COMPOUNDS = NOUNS["compounds"] | {name for name in (*KNOWN_NOUNS, *knowledge().group_of) if " " in name}
 
 _SHORTEST_CORRECTED = 4

@@ -31,6 +31,7 @@ class Noun(Phrase):
     absent: bool = False  # "no hat"
     content: str | None = None  # the coffee in "a cup of coffee"
     measure: str = ""  # the slice in "a slice of pizza"
+    gerund: str = ""  # the skating in "does some skating"
     referents: list["Noun"] = field(default_factory=list)
 
 
@@ -106,12 +107,14 @@ def _noun_phrase(tokens: list[Token], start: int, names: Set[str]) -> Phrase:
     name = head.entry.noun or head.word
     if heads[-1] - 1 in heads and " " not in name:
         name = _compound(words[heads[-1] - 1], name, names)
-    if head.entry.form == "ing" and head.entry.usually_verb and head.word not in NOUNS["ing"] and name not in names:
+    is_gerund = head.entry.form == "ing" and head.entry.usually_verb and head.word not in NOUNS["ing"]
+    if is_gerund and name not in names:
         name = "activity"
     is_name = head.text.istitle() and (is_proper_name(head.word) or len(head.word) == 1)
     if words[0].word in NOUNS["titles"] or (words[0].tag == "noun" and is_name and name not in names):
         name = PERSON
-    return Noun("noun", name, start, end, plural=head.entry.plural, absent=words[0].word == "no")
+    gerund = head.word if is_gerund else ""
+    return Noun("noun", name, start, end, plural=head.entry.plural, absent=words[0].word == "no", gerund=gerund)
 
 
 def _compound(modifier: Token, head: str, names: Set[str]) -> str:

@@ -23,8 +23,7 @@ class Reading:
 def read_caption(text: str, names: Set[str] = frozenset(), *, coreference: bool = True) -> list[Reading]:
     """Sentences in the order in which they happen, with triplets in the caption's own words.
 
-    Some triplets are only hints for `mapping.implied`: an activity has no object, and a subject alone,
-    which may name a role such as "surfer", has no predicate either.
+    A subject alone, which may name a role such as "surfer", is a hint for `mapping.implied`: its predicate is empty.
     """
     tokens = tokenize(text, names)
     tag_tokens(tokens)
@@ -40,7 +39,7 @@ def read_caption(text: str, names: Set[str] = frozenset(), *, coreference: bool 
     for event in order_events(clauses):
         main = event.clauses[0]
         triplets = [one for clause in event.clauses for one in clause_triplets(clause, previous.get(clause))]
-        triplets += [Triplet(noun.word, "", "") for noun in main.subjects if noun.tag == "noun"]
+        triplets += [Triplet(noun.word, "", None) for noun in main.subjects if noun.tag == "noun"]
         sentence = Sentence(text=event_text(event, tokens), triplets=triplets, simultaneous=event.simultaneous)
         readings.append(Reading(sentence, main.start))
     return readings

@@ -67,6 +67,8 @@ def is_bare_participle(verb: Verb, previous: Phrase, following: Phrase) -> bool:
         return False
     if verb.word in ("dress", "seat", "cover", "wrap", "surround"):
         return following.tag == "preposition"
+    if verb.word in VERBS["happening"]:
+        return False
     return following.word == "by" or (isinstance(previous, Noun) and not can_act(previous))
 
 

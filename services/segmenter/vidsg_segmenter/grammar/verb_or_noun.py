@@ -31,6 +31,7 @@ def is_verb(token: Token, following: Token, context: Context) -> bool:
             ends_phrase = not context.determiner or previous.entry.noun is not None
             takes_more = following.starts_object or (following.tag == "preposition" and following.word != "of")
             is_inflected = entry.form == "ing" or (entry.form == "s" and not context.has_verb)
+            takes_more |= not context.determiner and not context.has_verb and previous.word in NOUNS["colours"]
             return ends_phrase and takes_more and is_inflected and token.is_action
         case "auxiliary":  # "is play the guitar", but "is open"
             is_plain_verb = entry.usually_verb and not entry.usually_adjective

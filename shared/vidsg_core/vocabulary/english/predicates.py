@@ -93,6 +93,11 @@ def converse_of(place: str, thing: str) -> str | None:
     return next((_CONVERSE[name][0] for name in names_for(place) if name in _CONVERSE), None)
 
 
+def is_verbal(predicate: str) -> bool:
+    """Whether it says what is done ("sitting on"), not just where something is ("on", "covered by")."""
+    return predicate.partition(" ")[0].endswith("ing") and predicate != "during"
+
+
 def plain_verb(word: str) -> str | None:
     """For "sitting" it is "sit"; for a word that is no verb, None."""
     verbs = getAllLemmas(word, "VERB").get("VERB", ())
