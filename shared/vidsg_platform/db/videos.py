@@ -1,7 +1,6 @@
 """Finding and deleting videos, with their files."""
 
 from collections.abc import Iterable
-from pathlib import PureWindowsPath
 
 from sqlalchemy import ColumnElement, bindparam, delete, exists, select, update
 from sqlalchemy.orm import Session
@@ -10,6 +9,7 @@ from vidsg_core.errors import NotFound
 from vidsg_core.schemas.api.jobs import JobVideo
 from vidsg_core.schemas.captions import Caption
 from vidsg_core.store import features_prefix
+from vidsg_core.urls import file_name
 from vidsg_platform.db.database import Database
 from vidsg_platform.db.tables import ContentRow, VideoRow
 from vidsg_platform.storage import Storage
@@ -28,11 +28,6 @@ def original_key(sha256: str) -> str:
 def drawing_key(sha256: str, job_id: str) -> str:
     """Beside the video, so that it is deleted with it."""
     return f"{content_prefix(sha256)}/drawn-{job_id}"
-
-
-def file_name(path: str) -> str:
-    """The last part of a path that a user on any system gave."""
-    return PureWindowsPath(path).name
 
 
 def name_video(video_id: str | None, path: str) -> JobVideo:
