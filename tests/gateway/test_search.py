@@ -47,6 +47,21 @@ def test_queries(either_site):
     assert site.http.get(hit["thumbnail_url"]).headers["content-type"] == "image/jpeg"
 
 
+def test_an_action_is_stored_read_back_and_found(either_site):
+    actions = [["person", "sitting down", None, 0, 2, 0.7], ["person", "drinking from", "cup", 3, 5, 0.6]]
+    graph = ok(either_site.predict(name="actions", dataset="d", script={"events": actions}))
+    assert [event["object_label"] for event in graph["events"]] == [None, "cup"]
+    for query in ("someone sits down", "sitting", "drinking from a cup", "sitting down then drinking"):
+        assert found(either_site, q=query) == ["actions"], query
+    assert found(either_site, predicate="sitting down", object="cup") == []
+
+
+def test_man_finds_a_person_whatever_other_models_have_said(site):
+    ok(site.predict(name="plain", dataset="d"))
+    ok(site.predict(name="trained", dataset="d", script={"events": [["man", "holding", "cup", 0, 1, 0.9]]}))
+    assert found(site, q="man holding cup") == found(site, subject="man") == ["trained", "plain"]
+
+
 def test_hits_are_the_best_of_all_events(either_site):
     draw = random.Random(0)
     things = [f"thing{number}" for number in range(150)]

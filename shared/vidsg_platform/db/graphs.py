@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from sqlalchemy import bindparam, delete, exists, insert, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, insert, select, tuple_, update
 from sqlalchemy.orm import Session, aliased
 
 from vidsg_core.schemas.captions import Triplet
@@ -29,12 +29,8 @@ _LOCK_DRAFTED_VIDEOS = (
     select(VideoRow.id).where(VideoRow.id.in_(_DRAFTED_VIDEOS)).order_by("id").with_for_update(key_share=True)
 )
 _HAS_DRAFT = _DRAFTED_VIDEOS.filter_by(video_id=GraphRow.video_id, kind=GraphRow.kind, model=GraphRow.model).exists()
-_SUPERSEDE = (
-    update(GraphRow)
-    .where(IS_CURRENT, GraphRow.video_id.in_(_DRAFTED_VIDEOS), _HAS_DRAFT)
-    .values(superseded_at=Now())
-    .returning(GraphRow.id)
-)
+_SUPERSEDE = update(GraphRow).where(IS_CURRENT).values(superseded_at=Now()).returning(GraphRow.id)
+_SUPERSEDE_DRAFTED = _SUPERSEDE.where(GraphRow.video_id.in_(_DRAFTED_VIDEOS), _HAS_DRAFT)
 _PUBLISH = update(GraphRow).filter_by(draft_of=bindparam("lease")).values(draft_of=None)
 _FRAME_PAGE = (
     select(FrameRow.time_s, FrameRow.frame_json)
@@ -89,23 +85,38 @@ def publish_graphs(session: Session, lease: str) -> None:
     """Make the drafts of a lease current, each in place of its video's earlier one of that kind."""
     connection, drafts = session.connection(), {"lease": lease}
     connection.execute(_LOCK_DRAFTED_VIDEOS, drafts)
-    if superseded := connection.scalars(_SUPERSEDE, drafts).all():
-        unsearchable = update(EventRow).filter_by(graph_id=bindparam("superseded_id")).values(term_id=None)
-        connection.execute(unsearchable, [{"superseded_id": graph_id} for graph_id in superseded])
+    _hide_from_search(connection, connection.scalars(_SUPERSEDE_DRAFTED, drafts).all())
     connection.execute(_PUBLISH, drafts)
 
 
+def supersede_graphs(session: Session, *conditions: ColumnElement[bool]) -> None:
+    """From now on, only their own jobs read the current graphs that meet the conditions."""
+    connection = session.connection()
+    _hide_from_search(connection, connection.scalars(_SUPERSEDE.where(*conditions)).all())
+
+
+def _hide_from_search(connection: Connection, graph_ids: Sequence[int]) -> None:
+    if graph_ids:
+        unsearchable = update(EventRow).filter_by(graph_id=bindparam("superseded_id")).values(term_id=None)
+        connection.execute(unsearchable, [{"superseded_id": graph_id} for graph_id in graph_ids])
+
+
+def is_searchable(video: VideoRow, graph: GraphRow) -> bool:
+    return video.dataset is not None and graph.superseded_at is None
+
+
 def insert_events(session: Session, video: VideoRow, graph: GraphRow, events: Sequence[Event]) -> None:
-    """Those of a data set's video become searchable."""
+    """Those of a current graph of a data set's video become searchable."""
     if not events:
         return
-    term_ids = _add_terms(session, video, graph.model, events) if video.dataset else {}
+    term_ids = _add_terms(session, video, graph.model, events) if is_searchable(video, graph) else {}
     rows = [vars(event) | {"graph_id": graph.id, "term_id": term_ids.get(_triplet(event))} for event in events]
     session.connection().execute(insert(EventRow), rows)
 
 
 def _triplet(event: Event) -> Triplet:
-    return Triplet(event.subject_label, event.predicate, event.object_label)
+    """A term has an empty object where its events have none."""
+    return Triplet(event.subject_label, event.predicate, event.object_label or "")
 
 
 def _add_terms(session: Session, video: VideoRow, model: str, events: Sequence[Event]) -> dict[Triplet, int]:
@@ -114,7 +125,7 @@ def _add_terms(session: Session, video: VideoRow, model: str, events: Sequence[E
     triplets = sorted(best_scores)  # one order of locking for all writers
     ids = {triplet: _digest([*scope.values(), *triplet]) for triplet in triplets}
     connection = session.connection()
-    labels = sorted({pair for triplet in triplets for pair in triplet._asdict().items()})
+    labels = sorted({pair for triplet in triplets for pair in triplet._asdict().items() if pair[1]})
     connection.execute(
         upsert(session, SearchLabelRow).on_conflict_do_nothing(),
         [{"project": video.project, "role": role, "label": label} for role, label in labels],

@@ -48,12 +48,13 @@ class _Labels:
         return (name, knowledge().first_name_of.get(name, name), *names)
 
     def find(self, phrase: str) -> list[str] | None:
-        """None for an open phrase. "animal" finds dogs; "man" finds people only if no label is nearer."""
+        """None for an open phrase. "animal" finds dogs, and "man" finds `person` as well as `man`."""
         if phrase in _OPEN:
             return None
         name = self._standard(phrase)
         if found := self._covered.get(name):
-            return sorted(found)
+            is_person = not self._are_predicates and nouns.is_a(name, nouns.PERSON)
+            return sorted(found | self._named.get(nouns.PERSON, set()) if is_person else found)
         # Without this, "juggling cup" would be read as a kind of cup.
         is_one_noun = " " not in name or name in nouns.KNOWN_NOUNS or name in knowledge().first_name_of
         wider_names = self._true_names(name) if self._are_predicates or is_one_noun else ()
