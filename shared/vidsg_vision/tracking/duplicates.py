@@ -3,12 +3,16 @@
 import numpy as np
 
 from vidsg_core import boxes
-from vidsg_vision.tracking.naming import Objects
+from vidsg_vision.tracking.objects import Objects
+from vidsg_vision.tracking.overlaps import SAME_THING_IOU
+from vidsg_vision.tracking.tracks import mean_along_tracks
 
-SAME_THING_IOU = 0.7
+RADIUS_FRAMES = 4
 # Objects that are in no relation are shown from these scores on.
-LEAST_ACTOR_SCORE = 0.4
+LEAST_ACTOR_SCORE = 0.45
 LEAST_THING_SCORE = 0.65
+# Things of one class that look this alike bear each other out, and need less.
+REPEATED_SIMILARITY, LEAST_REPEATED_SCORE = 0.8, 0.35
 INSIDE = 0.75
 PART_AREA_RATIO = 8
 
@@ -16,15 +20,18 @@ PART_AREA_RATIO = 8
 def distinct_objects(objects: Objects, acts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which objects [N] are no second name or faint part of another, and which of those are worth showing alone.
 
-    Whole tracks compete, so that names do not flicker. `acts` [classes] says which can be subjects.
+    Stretches of tracks compete, so that names do not flicker. `acts` [classes] says which can be subjects.
     """
-    acts = acts[objects.classes]
-    tracks = np.unique(objects.ids, return_inverse=True)[1]
-    strength = np.bincount(tracks, objects.scores**2)[tracks]
-    distinct, worn = np.zeros(len(objects), bool), np.zeros(len(objects), bool)
-    order = np.lexsort((-strength, objects.frames))
+    acts, given, frame_count = acts[objects.classes], objects.given, objects.frames.max(initial=0) + 1
+    squares = objects.scores[:, None] ** 2
+    mean, present = mean_along_tracks(objects.ids, objects.frames, squares, RADIUS_FRAMES, frame_count)
+    strength = np.sqrt(mean[:, 0]) * np.cbrt(present)
+    clear_actors = acts & (np.minimum(objects.scores, strength) >= LEAST_ACTOR_SCORE)
+    distinct, worn, repeated = np.zeros((3, len(objects)), bool)
+    order = np.lexsort((-strength, ~given, objects.frames))
     for rows in np.split(order, np.flatnonzero(np.diff(objects.frames[order])) + 1):
-        found, scores, classes = objects.boxes[rows], objects.scores[rows], objects.classes[rows]
+        found, scores = objects.boxes[rows], objects.scores[rows] + boxes.TINY
+        same_class = objects.classes[rows, None] == objects.classes[rows]
         inside = boxes.covered(found[:, None], found) > INSIDE  # [a, b]: a lies in b
         share = scores[:, None] / scores
         # A strong track that has faded in this frame does not hide what is clear in it.
@@ -32,8 +39,11 @@ def distinct_objects(objects: Objects, acts: np.ndarray) -> tuple[np.ndarray, np
         areas = boxes.area(found)
         # A keyboard on a laptop, but not a cup on a table or anything on a person.
         component = inside.T & (areas[:, None] < PART_AREA_RATIO * areas) & ~acts[rows, None] & ~acts[rows]
-        parts = (component | ((inside | inside.T) & (classes[:, None] == classes))) & (share > 1.3)
-        distinct[rows] = boxes.suppress(doubles | parts)
-        worn[rows] = (inside & acts[rows] & (scores > LEAST_ACTOR_SCORE)).any(axis=1)
-    sure = np.where(acts, objects.scores >= LEAST_ACTOR_SCORE, (objects.scores >= LEAST_THING_SCORE) & ~worn)
-    return distinct, distinct & sure
+        parts = (component | ((inside | inside.T) & same_class)) & (share > 1.3)
+        distinct[rows] = boxes.suppress((doubles | parts) & ~given[rows])
+        worn[rows] = (inside & clear_actors[rows]).any(axis=1)
+        likely = distinct[rows] & (scores >= LEAST_REPEATED_SCORE)
+        alike = objects.embeddings[rows] @ objects.embeddings[rows].T > REPEATED_SIMILARITY
+        repeated[rows] = likely & (likely & alike & same_class & ~inside & ~inside.T).any(axis=1)
+    clear_things = ~acts & (((objects.scores >= LEAST_THING_SCORE) & ~worn) | repeated)
+    return distinct, distinct & (clear_actors | clear_things | given)

@@ -1,47 +1,29 @@
 """Naming stored regions with a vocabulary's classes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit
 
 from vidsg_core import boxes
-from vidsg_core.arrays import Table, group_maximum, unit
+from vidsg_core.arrays import group_maximum, unit
 from vidsg_core.schemas.vocabulary import names_of
 from vidsg_core.vocabulary.knowledge import knowledge
 from vidsg_vision.backbones.detector import embed_names
-from vidsg_vision.backbones.encoder import embed_things
 from vidsg_vision.features.frames import Regions
+from vidsg_vision.tracking.appearance import appearance_axes
+from vidsg_vision.tracking.name_scores import APART_IOU, NameScorer
+from vidsg_vision.tracking.objects import Objects
+from vidsg_vision.tracking.overlaps import PART_COVERED, beside_given, without_doubles
 
-# The detector's probabilities are low, so this logit is taken as even odds.
-EVEN_ODDS_LOGIT = -2.0
-SHARPNESS = 1.3
-ENCODER_WEIGHT = 30.0  # detector logits for each unit of cosine similarity
-ENCODER_CLEAR_SIDE = 0.25  # It sees a small frame, in which it makes out smaller things less and less.
-RARITY = 1.0  # logits
-PERSON_SHORTFALL = 0.02  # cosine similarity
 LEAST_SCORE = 0.002
 NAMES_PER_REGION = 3
-DUPLICATE_IOU = 0.5
-PART_COVERED = 0.85
-PART_PENALTY = 0.4
+LEAST_HAND_SCORE = 0.25
+LEAST_BODY_SCORE = 0.15  # of a person's box around a hand
+CLEAR_PERSON_SCORE = 0.6
 MOST_ACTORS = 24
 MOST_THINGS = 24
 NEARNESS = 5.0
-
-
-@dataclass
-class Objects(Table):
-    """A region that could be either of two classes is here twice."""
-
-    frames: np.ndarray  # [N], counted from the first frame at hand
-    ids: np.ndarray  # [N], of its track
-    classes: np.ndarray  # [N]
-    scores: np.ndarray  # [N]
-    boxes: np.ndarray  # [N, 4]
-    embeddings: np.ndarray  # [N, C], the detector's
-    encoder_embeddings: np.ndarray  # [N, D], the encoder's
 
 
 class ObjectNamer:
@@ -51,69 +33,88 @@ class ObjectNamer:
         self.acts = acts
         # "Ball" is looked for as "tennis ball" too, unless that is a class of its own.
         taken = {name for label in labels for name in names_of(label)}
-        looks = [
+        names_by_class = [
             [name for name in known.detector_names_of(label) if name in names_of(label) or name not in taken]
             for label in labels
         ]
-        names = list(dict.fromkeys([*(name for own in looks for name in own), *known.things, *known.distractors]))
-        self._queries = embed_names(names)
-        self._phrases = embed_things(names)
-        self._people = np.array([known.actors_of(name) == "people" for name in names])
-        self._rare = np.isin(names, known.rare)
-        column_of = {name: column for column, name in enumerate(names)}
-        self._columns = np.array([column_of[name] for own in looks for name in own])
-        self._starts = np.cumsum([0] + [len(own) for own in looks[:-1]])
-        self.class_embeddings = unit(np.add.reduceat(self._queries[self._columns], self._starts))
+        wanted = [name for own in names_by_class for name in own]
+        column_of = {name: column for column, name in enumerate(dict.fromkeys(wanted))}
+        self._scorer = NameScorer(list(column_of))
+        self._columns = np.array([column_of[name] for name in wanted])
+        self._starts = np.cumsum([0] + [len(own) for own in names_by_class[:-1]])
+        self._people = np.array([known.actors_of(label) == "people" for label in labels])
+        self._axes = appearance_axes()
+        self.class_embeddings = unit(np.add.reduceat(embed_names(wanted), self._starts))
+
+    def appearances(self, objects: Objects) -> np.ndarray:
+        """[N, K]: unit length for subjects, and zero for things."""
+        return unit(objects.encoder_embeddings @ self._axes) * self.acts[objects.classes, None]
 
     def class_scores(self, regions: Regions) -> np.ndarray:
-        """[R, classes]. A class loses by as much as another name, in the vocabulary or not, suits the region better."""
-        logits = regions.logits(self._queries) - RARITY * self._rare
-        # The detector says whether a region is anything; the encoder, which knows more names, helps to say what.
-        likeness = regions.encoder_embeddings @ self._phrases.T
-        # Looking at a person, the encoder names what they hold or wear, so it gets no say about people.
-        likeness[:, self._people] = likeness.max(axis=1, keepdims=True) - PERSON_SHORTFALL
-        visibility = np.minimum(np.sqrt(boxes.area(regions.boxes)) / ENCODER_CLEAR_SIDE, 1)
-        suits = logits + ENCODER_WEIGHT * visibility[:, None] * likeness
-        fused = suits - suits.max(axis=1, keepdims=True) + logits.max(axis=1, keepdims=True)
-        fused[:, self._people] = np.minimum(fused[:, self._people], logits[:, self._people])
-        own = np.maximum.reduceat(fused[:, self._columns], self._starts, axis=1)
-        return expit(SHARPNESS * (own - EVEN_ODDS_LOGIT))
+        """[R, classes]"""
+        return self._by_class(self._scorer(regions).names, regions)
 
-    def name(self, regions: Regions, frame: int, favour: np.ndarray | float = 1.0) -> Objects:
-        """The likeliest objects. `favour` [classes] helps classes onto the list without changing their scores."""
-        class_scores = self.class_scores(regions)
-        favoured = class_scores * favour
-        choices = []
-        for _ in range(min(NAMES_PER_REGION, favoured.shape[1])):
-            choices.append(favoured.argmax(axis=1))
-            favoured[np.arange(len(regions)), choices[-1]] = -1
-        rows, classes = np.tile(np.arange(len(regions)), len(choices)), np.concatenate(choices)
-        scores = class_scores[rows, classes]
-        order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > LEAST_SCORE)]
-        rows, classes, scores = rows[order], classes[order], scores[order]
+    def name(
+        self, regions: Regions, frame: int, favour: np.ndarray | float = 1.0, given: Objects | None = None
+    ) -> Objects:
+        """The likeliest objects. `favour` [classes] helps classes onto the list without changing their scores.
 
-        found, same_class = regions.boxes[rows], classes[:, None] == classes
-        overlap, inside = boxes.iou(found[:, None], found), boxes.covered(found[:, None], found) > PART_COVERED
-        kept = boxes.suppress(same_class & (overlap > DUPLICATE_IOU))
-        # A box inside or around a better one of its class is mostly a part of it, or a crowd.
-        nested = same_class & (inside | inside.T)
-        scores = np.where(np.triu(nested, 1)[kept].any(axis=0), PART_PENALTY * scores, scores)
+        The user's objects, `given`, take the place of the detector's boxes of the same things.
+        """
+        scores = self._scorer(regions)
+        class_scores = self._by_class(scores.names, regions)
+        rows, classes = _best_classes(class_scores * favour)
+        found = _as_objects(regions[rows], frame, classes, class_scores[rows, classes])
+        found = self._with_hands_as_person(found[found.scores > LEAST_SCORE], regions, scores.hands, frame)
+        found = self._most_relevant(without_doubles(found, self.acts[found.classes]), favour)
+        return found if given is None else beside_given(found, replace(given, frames=np.full(len(given), frame)))
 
-        acts = self.acts[classes]
-        actors = np.flatnonzero(kept & acts)[:MOST_ACTORS]
-        things = np.flatnonzero(kept & ~acts)
-        priority = (scores * np.broadcast_to(favour, self.acts.shape)[classes])[things]
+    def _by_class(self, name_scores: np.ndarray, regions: Regions) -> np.ndarray:
+        return np.maximum.reduceat(name_scores[:, self._columns], self._starts, axis=1)
+
+    def _with_hands_as_person(self, found: Objects, regions: Regions, hand_scores: np.ndarray, frame: int) -> Objects:
+        """Where hands are seen and nobody clearly is, a box around them is a person's."""
+        people = self._people[found.classes]
+        hands = np.argsort(-hand_scores)[: np.count_nonzero(hand_scores > LEAST_HAND_SCORE)]
+        if not (self._people.any() and len(hands)) or (found.scores[people] > CLEAR_PERSON_SCORE).any():
+            return found
+        hands = hands[boxes.suppress(boxes.iou(regions.boxes[hands, None], regions.boxes[hands]) > APART_IOU)][:2]
+        score = np.sqrt(hand_scores[hands[:1]])
+        around = boxes.covered(regions.boxes[hands[0]], found.boxes) > PART_COVERED
+        bodies = np.flatnonzero(people & around & (found.scores > LEAST_BODY_SCORE))
+        if len(bodies):
+            body = bodies[(found.scores * np.sqrt(boxes.area(found.boxes)))[bodies].argmax()]
+            found.scores[body] = max(found.scores[body], score[0])
+            return found
+        person = _as_objects(regions[hands[:1]], frame, self._people.argmax(keepdims=True), score)
+        person.boxes = boxes.hull(person.boxes, regions.boxes[hands[-1:]])
+        return Objects.concatenate([found, person])
+
+    def _most_relevant(self, found: Objects, favour: np.ndarray | float) -> Objects:
+        """The subjects, and the things near them."""
+        acts = self.acts[found.classes]
+        actors, things = found[acts][:MOST_ACTORS], found[~acts]
+        priority = things.scores * np.broadcast_to(favour, self.acts.shape)[things.classes]
         if len(actors):
-            nearness = scores[actors] * np.exp(-NEARNESS * boxes.gap(found[things, None], found[actors]))
+            nearness = actors.scores * np.exp(-NEARNESS * boxes.gap(things.boxes[:, None], actors.boxes))
             priority = priority * nearness.max(axis=1)
-        priority = priority**2 / group_maximum(classes[things], priority)  # One of each class before more of any.
-        chosen = np.concatenate([actors, things[np.argsort(-priority, kind="stable")[:MOST_THINGS]]])
-        return Objects(
-            frames=np.full(len(chosen), frame),
-            ids=np.zeros(len(chosen), int),
-            classes=classes[chosen],
-            scores=scores[chosen],
-            boxes=found[chosen],
-            embeddings=regions.embeddings[rows[chosen]],
-            encoder_embeddings=regions.encoder_embeddings[rows[chosen]],
-        )
+        priority = priority**2 / group_maximum(things.classes, priority)  # One of each class before more of any.
+        return Objects.concatenate([actors, things[np.argsort(-priority, kind="stable")[:MOST_THINGS]]])
+
+
+def _best_classes(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and columns of each region's best few scores [R, classes]."""
+    count = min(NAMES_PER_REGION, scores.shape[1])
+    return np.repeat(np.arange(len(scores)), count), np.argpartition(-scores, count - 1, axis=1)[:, :count].ravel()
+
+
+def _as_objects(regions: Regions, frame: int, classes: np.ndarray, scores: np.ndarray) -> Objects:
+    return Objects(
+        frames=np.full(len(regions), frame),
+        ids=np.zeros(len(regions), int),
+        classes=classes,
+        scores=scores,
+        boxes=regions.boxes,
+        embeddings=regions.embeddings,
+        encoder_embeddings=regions.encoder_embeddings,
+    )

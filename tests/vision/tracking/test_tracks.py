@@ -1,14 +1,16 @@
 import numpy as np
 import pytest
 
-from vidsg_vision.tracking.naming import Objects
+from vidsg_vision.tracking.duplicates import distinct_objects
+from vidsg_vision.tracking.objects import FIRST_GIVEN_ID, Objects
+from vidsg_vision.tracking.overlaps import without_doubles
 from vidsg_vision.tracking.tracks import Tracker, fill_gaps, pool_scores
 
 
-def seen(frame, lefts, scores=None, looks=None):
-    """Objects of one class, 0.2 wide; `looks` numbers their appearances."""
+def seen(frame, lefts, scores=None, people=None):
+    """Objects of one class, 0.2 wide; `people` says whom each looks like."""
     count = len(lefts)
-    embeddings = (np.eye(4)[looks or [0] * count] + 0.5) / np.sqrt(3)
+    embeddings = (np.eye(4)[people or [0] * count] + 0.5) / np.sqrt(3)
     return Objects(
         frames=np.full(count, frame),
         ids=np.zeros(count, int),
@@ -26,7 +28,7 @@ def follow(frames):
 
 
 def test_two_people_who_cross_keep_their_ids():
-    frames = follow([seen(step, [0.1 * step, 0.75 - 0.1 * step], looks=[0, 1]) for step in range(8)])
+    frames = follow([seen(step, [0.1 * step, 0.75 - 0.1 * step], people=[0, 1]) for step in range(8)])
     assert {tuple(frame.ids) for frame in frames} == {(1, 2)}
 
 
@@ -41,10 +43,60 @@ def test_an_id_outlasts_a_short_absence(missed, same):
     assert (frames[-1].ids[0] == 1) == same
 
 
-def test_nobody_is_followed_across_a_cut():
-    tracker = Tracker(fps=2)
+def recognising_tracker():
+    return Tracker(2, lambda objects: objects.encoder_embeddings)
+
+
+@pytest.mark.parametrize(("absent_s", "after_cut"), [(0.5, True), (4, False), (300, False)])
+@pytest.mark.parametrize("person", [0, 1])
+def test_only_the_same_person_gets_an_id_back(person, absent_s, after_cut):
+    tracker, later = recognising_tracker(), seen(1, [0.3], people=[person])
+    later.encoder_embeddings = np.eye(4)[[person]] * 0.9 + 0.1
     tracker.follow(seen(0, [0.3]), 0)
-    assert tracker.follow(seen(1, [0.3]), 0.5, after_cut=True).ids[0] == 2
+    assert (tracker.follow(later, absent_s, after_cut=after_cut).ids[0] == 1) == (person == 0)
+
+
+def test_someone_recognised_a_moment_late_has_one_id_and_one_box_a_frame():
+    tracker = recognising_tracker()
+    frames = [tracker.follow(seen(0, [0.3]), 0), tracker.follow(seen(1, [0.3], people=[1]), 10)]
+    assert frames[1].ids[0] != 1
+    frames.append(tracker.follow(seen(2, [0.3]), 10.5))
+    objects = Objects.concatenate([*frames, seen(1, [0.6], scores=[0.1])])
+    objects.ids[-1] = 1
+    objects.ids = tracker.lasting_ids(objects.ids)
+    objects = fill_gaps(objects, fps=2)
+    assert objects.ids.tolist() == [1, 1, 1]
+    assert objects.boxes[:, 0] == pytest.approx(0.3)
+
+
+def test_twins_in_view_together_stay_two():
+    tracker = recognising_tracker()
+    tracker.follow(seen(0, [0.1]), 0)
+    tracker.follow(seen(1, [0.1, 0.7]), 0.5)
+    assert tracker.follow(seen(2, [0.7]), 1).ids.tolist() == [2]
+
+
+def test_a_given_object_keeps_its_id_and_score_and_is_shown():
+    objects = seen(0, [0.3, 0.31], scores=[0.1, 0.9])
+    objects.ids[0] = FIRST_GIVEN_ID + 7
+    objects = Tracker(2).follow(objects, 0)
+    assert objects.ids.tolist() == [FIRST_GIVEN_ID + 7, 1]
+    assert pool_scores(objects, 2, 9)[0] == pytest.approx(0.1)
+    assert distinct_objects(objects, np.array([True]))[1][0]
+
+
+@pytest.mark.parametrize(("lefts", "shown"), [([0.1], 0), ([0.1, 0.4, 0.7], 3)])
+def test_like_things_bear_each_other_out(lefts, shown):
+    (objects,) = follow([seen(0, lefts, scores=[0.45] * len(lefts))])
+    assert distinct_objects(objects, np.array([False]))[1].sum() == shown
+
+
+@pytest.mark.parametrize(("inner_lefts", "best_is_outer"), [([0.3], True), ([0.3, 0.55], False)])
+def test_a_whole_person_beats_their_upper_half_but_a_pair_beats_nobody(inner_lefts, best_is_outer):
+    objects = seen(0, [0.3, *inner_lefts], scores=[0.6] + [0.7] * len(inner_lefts))
+    objects.boxes[0], objects.boxes[1:, 3] = [0.29, 0.2, 0.76, 0.9], 0.6
+    best = without_doubles(objects, np.ones(len(objects), bool))[:1]
+    assert (best.boxes[0, 3] > 0.8) == best_is_outer
 
 
 @pytest.mark.parametrize(("end", "lefts"), [(0.36, [0.3, 0.32, 0.34, 0.36]), (0.55, [0.3, 0.55])])
