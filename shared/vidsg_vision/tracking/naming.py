@@ -18,7 +18,7 @@ from vidsg_vision.tracking.overlaps import PART_COVERED, beside_given, without_d
 
 LEAST_SCORE = 0.002
 NAMES_PER_REGION = 3
-LEAST_HAND_SCORE = 0.25
+LEAST_HAND_SCORE = 0.15
 LEAST_BODY_SCORE = 0.15  # of a person's box around a hand
 CLEAR_PERSON_SCORE = 0.6
 MOST_ACTORS = 24
@@ -79,7 +79,7 @@ class ObjectNamer:
         if not (self._people.any() and len(hands)) or (found.scores[people] > CLEAR_PERSON_SCORE).any():
             return found
         hands = hands[boxes.suppress(boxes.iou(regions.boxes[hands, None], regions.boxes[hands]) > APART_IOU)][:2]
-        score = np.sqrt(hand_scores[hands[:1]])
+        score = np.cbrt(hand_scores[hands[:1]])  # The detector is much less sure of hands than of people.
         around = boxes.covered(regions.boxes[hands[0]], found.boxes) > PART_COVERED
         bodies = np.flatnonzero(people & around & (found.scores > LEAST_BODY_SCORE))
         if len(bodies):
