@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from vidsg_core.schemas.vocabulary import Vocabulary
 from vidsg_segmenter.grammar.lexicon import CLOSED
 from vidsg_segmenter.grammar.reader import read_caption
 
@@ -67,8 +68,16 @@ def test_another_language_is_reported_with_the_way_out(parse, caption):
     parsed = parse([caption, "A man eats a croissant in a café.", "", "42"])
     assert caption in parsed.captions[0].problem
     assert "VIDSG_LLM_URL" in parsed.captions[0].problem
-    assert [one.problem for one in parsed.captions[1:]] == [None] * 3
+    assert [one.unreadable for one in parsed.captions] == [True, False, False, False]
     assert parsed.counts["unreadable_captions"] == 1
+
+
+def test_a_caption_that_gives_nothing_is_reported(parse):
+    parsed = parse(["What a day!", "[Music]", "He waves."])
+    assert [bool(one.problem) and "gives no triplet" in one.problem for one in parsed.captions] == [True, True, False]
+    assert parsed.counts["captions_without_triplets"] == 2
+    [caption] = parse(["He paints a fence."], Vocabulary(objects=["person"], predicates=["sitting"])).captions
+    assert "lacks its words (fence)" in caption.problem
 
 
 WORDS = [*CLOSED, *{word for caption, _ in CASES for word in caption.split()}]

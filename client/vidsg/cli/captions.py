@@ -33,7 +33,7 @@ async def parse(
         for text, parsed in zip(captions, results, strict=True):
             report.add(parsed, caption_view(text, parsed))
             if parsed.problem:
-                report.failures += 1
+                report.failures += parsed.unreadable
                 print_error(parsed.problem)
 
 

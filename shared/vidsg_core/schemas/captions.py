@@ -29,7 +29,8 @@ class Sentence(BaseModel):
 
 class ParsedCaption(BaseModel):
     sentences: list[Sentence] = Field(description="In the order in which they happen.")
-    problem: str | None = Field(None, description="Why the caption could not be read, and what to do about it.")
+    problem: str | None = Field(None, description="Why the caption gave no triplet, and what to do about it.")
+    unreadable: bool = Field(False, description="It could not be read at all, as against saying nothing of use.")
 
 
 class ParsedCaptions(BaseModel):

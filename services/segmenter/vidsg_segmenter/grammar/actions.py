@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from vidsg_core.schemas.captions import Triplet
 from vidsg_core.vocabulary.english.nouns import KNOWN_NOUNS, is_a, is_animate
-from vidsg_core.vocabulary.english.predicates import inflect
+from vidsg_core.vocabulary.english.predicates import inflect, place_of
 from vidsg_segmenter.grammar.attachments import SOURCES, Deed
 from vidsg_segmenter.grammar.lexicon import DEED_NOUNS, NOUNS, VERBS
 from vidsg_segmenter.grammar.phrases import Noun, any_is, meant, present
@@ -36,7 +36,10 @@ def _named_by_verb(deed: Deed, stated: list[Triplet]) -> str | None:
     if particle and (verb in VERBS["changing"] or not stated):
         return f"{deed.action} {particle}"
     # Who "looks at a cup" or "sits on a chair" is described by that; who "eats in the kitchen" is eating.
-    things = [one.object for one in stated if one.predicate.startswith(deed.action) and one.object]
+    described = [one for one in stated if one.predicate.startswith(deed.action)]
+    if verb not in VERBS["posture"]:  # who "drinks behind a door" is drinking
+        described = [one for one in described if place_of(one.predicate) == one.predicate]
+    things = [one.object for one in described if one.object]
     is_described = any(not is_a(thing, "abstract", "place", "body") for thing in things)
     return None if is_described or verb in VERBS["empty"] else deed.action
 

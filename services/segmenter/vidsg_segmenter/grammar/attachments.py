@@ -90,7 +90,7 @@ def attachment_triplets(deed: Deed, attachment: Attachment) -> list[Triplet]:
 
 def _after_verb(deed: Deed, attachment: Attachment) -> Iterator[Triplet]:
     verb, preposition, nouns = deed.verb.word, attachment.preposition, attachment.nouns
-    has_object = bool(deed.objects) and verb not in ("eat", "drink", "sip")
+    has_object = bool(deed.objects) and verb not in ("eat", "drink", "sip") and verb not in VERBS["gestures"]
     follows_noun = attachment.host is not None and attachment.host not in deed.clause.objects
     is_medium = preposition in ("on", "in") and any_is(nouns, "device", "mirror", "screen", "readable")
     if is_medium and verb in VERBS["attending"]:  # "watches a film on a laptop"

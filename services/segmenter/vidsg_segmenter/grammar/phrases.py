@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 
 from vidsg_core.vocabulary.english.nouns import KNOWN_NOUNS, PERSON, is_a, is_animate
 from vidsg_core.vocabulary.english.predicates import inflect
-from vidsg_segmenter.grammar.lexicon import NOUNS, VERBS, VerbForm, is_proper_name
+from vidsg_segmenter.grammar.lexicon import NOUNS, VERBS, WORDS, VerbForm, is_proper_name
 from vidsg_segmenter.grammar.tokens import Token
 
 _IN_NOUN_PHRASE = ("determiner", "possessive", "number", "adjective", "noun")
 _IN_VERB_GROUP = ("auxiliary", "negation", "infinitive", "adverb", "verb")
-_ABOUT_TO = ("about", "ready", "able")
+_ABOUT_TO = ("about", "ready", "able", "unable", "supposed")
+_NEARLY = ("almost", "nearly")
 
 
 @dataclass(eq=False, slots=True)
@@ -64,6 +65,8 @@ class Verb(Phrase):
     may_be_participle: bool = False
     passive: bool = False
     negated: bool = False
+    unreal: bool = False  # "almost drops", "will drop", "pretends to drop"
+    attempted: bool = False  # "tries to open"
 
 
 def find_phrases(tokens: list[Token], names: Set[str]) -> list[Phrase]:
@@ -170,6 +173,7 @@ def _join_of(first: Noun, second: Noun, opens_caption: bool) -> Noun:
 
 def _verb_group(tokens: list[Token], start: int) -> Phrase:
     group = Verb("verb", "", start, start, infinitive=tokens[start].tag == "infinitive")
+    group.unreal = start > 0 and tokens[start - 1].word in _NEARLY
     after_be = False
     for index in range(start, len(tokens)):
         token = tokens[index]
@@ -178,6 +182,8 @@ def _verb_group(tokens: list[Token], start: int) -> Phrase:
         if token.tag not in _IN_VERB_GROUP or (group.word and not _introduces(group, token)):
             break
         group.end = index + 1
+        group.unreal |= _makes_unreal(group, tokens, index)
+        group.attempted |= group.word in ("try", "attempt", "struggle")
         if token.tag == "negation":
             group.negated = True
         elif token.tag == "auxiliary":
@@ -200,7 +206,17 @@ def _verb_group(tokens: list[Token], start: int) -> Phrase:
     return Phrase("adverb", tokens[start].word, start, max(group.end, start + 1))
 
 
+def _makes_unreal(group: Verb, tokens: list[Token], index: int) -> bool:
+    """Whether the group's next token, or what led up to it, says that the deed is not done now."""
+    token, previous = tokens[index], tokens[index - 1].word if index > group.start else ""
+    if token.word in WORDS["modals"] or previous in (*_NEARLY, "about", "ready", "unable", "supposed"):
+        return True
+    if token.tag == "infinitive" and previous == "going":
+        return True
+    return group.word in VERBS["intending"] or (group.word in ("stop", "quit") and token.entry.form == "ing")
+
+
 def _introduces(group: Verb, token: Token) -> bool:
-    if group.word not in VERBS["introducing"] and group.word not in VERBS["denying"]:
+    if not any(group.word in VERBS[kind] for kind in ("introducing", "denying", "intending")):
         return False
     return token.tag in ("infinitive", "verb") or token.word == "be"

@@ -31,6 +31,7 @@ class Clause:
     objects: list[Noun] = field(default_factory=list)
     recipients: list[Noun] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
+    unreal: bool = False  # it is only asked, supposed or planned
     awaits_main_verb: bool = False  # "a man holding a cup ..."
     host: "Clause | None" = None  # the clause whose noun it describes
 

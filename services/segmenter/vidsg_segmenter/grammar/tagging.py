@@ -1,5 +1,6 @@
 """Parts of speech, left to right: a word's neighbours decide, and whether its clause has a verb yet."""
 
+from vidsg_segmenter.grammar.imperatives import missed_verbs
 from vidsg_segmenter.grammar.lexicon import LINKS, NOUNS, VERBS, WORDS, Entry
 from vidsg_segmenter.grammar.tokens import NOUN_STARTS, Token
 from vidsg_segmenter.grammar.verb_or_noun import Context, is_verb
@@ -8,6 +9,15 @@ _STOP = Token(".", ".", Entry(), "stop")
 
 
 def tag_tokens(tokens: list[Token]) -> None:
+    fixed = [token.tag for token in tokens]
+    _tag_in_turn(tokens)
+    if verbs := set(missed_verbs(tokens)):
+        for index, token in enumerate(tokens):
+            token.tag = "verb" if index in verbs else fixed[index]
+        _tag_in_turn(tokens)
+
+
+def _tag_in_turn(tokens: list[Token]) -> None:
     context = Context(_STOP)
     padded = [*tokens, _STOP, _STOP]
     for index, token in enumerate(tokens):
@@ -60,7 +70,7 @@ def _closed_tag(token: Token, following: Token, beyond: Token, context: Context)
     may_be_relative = previous.tag in ("noun", "pronoun") or (previous.tag == "comma" and following.is_action)
     if word == "that" and not may_be_relative:
         return "determiner" if following.may_be_nominal else "pronoun"
-    if word in WORDS["may_stand_alone"] and previous.tag != "determiner" and _stands_alone(following, beyond):
+    if word in WORDS["may_stand_alone"] and previous.tag != "determiner" and _stands_alone(token, following, beyond):
         return "pronoun"
     if word in ("all", "both", "each") and previous.tag in ("auxiliary", "pronoun", "noun"):
         return "adverb"
@@ -77,10 +87,16 @@ def _starts_predicate(token: Token, following: Token) -> bool:
     return following.starts_object or following.word in ("up", "down")
 
 
-def _stands_alone(following: Token, beyond: Token) -> bool:
+def _stands_alone(token: Token, following: Token, beyond: Token) -> bool:
     """Whether "one" or "another" is a whole noun phrase."""
     if following.tag:
         return following.tag not in (*NOUN_STARTS, "noun") and following.word != "of"
+    if (
+        following.entry.form == "s"
+        and following.entry.usually_verb
+        and token.word in ("one", "another", "each", "other")
+    ):
+        return True  # "another watches television": neither word goes with a plural noun
     return following.is_action and following.entry.form in ("s", "ing") and not beyond.may_be_nominal
 
 
@@ -101,7 +117,11 @@ def _open_tag(token: Token, following: Token, beyond: Token, context: Context) -
     entry, previous = token.entry, context.previous
     if entry.verb in ("do", "have") and _is_auxiliary(token, following, beyond):
         return "auxiliary"
-    if previous.word == "the" and token.word in ("other", "first", "second") and _stands_alone(following, beyond):
+    if (
+        previous.word == "the"
+        and token.word in ("other", "first", "second")
+        and _stands_alone(token, following, beyond)
+    ):
         return "pronoun"
     # A verb that no dictionary has: "a chemist pipettes the acid".
     needs_verb = previous.tag == "noun" and not context.has_verb and following.word in ("a", "an", "the")

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
+from itertools import pairwise
 
 from vidsg_core.vocabulary.english.nouns import singular
 from vidsg_segmenter.grammar.lexicon import CLOSED, COMPOUNDS, REWRITES, WORDS, Entry, is_proper_name, look_up, respell
@@ -13,6 +14,7 @@ NOUN_STARTS = ("determiner", "possessive", "number")
 _TOKEN = re.compile(
     r"\d+(?:[.,:]\d+)+|\w+?(?=n't\b)|n't\b|(?<=\w)'(?:s|re|m|ll|ve|d)\b|\w+(?:-\w+)*|--|[.,;:!?()&\u2013\u2014-]", re.I
 )
+_CAMEL_CASE = re.compile(r"[A-Za-z][a-z]+(?:[A-Z][a-z]+)+")
 _BEFORE_NOT = {"ca": "can", "wo": "will"}
 _LONGEST_PHRASE = 4
 _PHRASE_STARTS = frozenset(phrase.split()[0] for phrase in (*CLOSED, *COMPOUNDS) if " " in phrase)
@@ -42,7 +44,7 @@ class Token:
 
 def tokenize(text: str, names: Set[str] = frozenset()) -> list[Token]:
     """`names` are a vocabulary's own nouns, which are never respelt or split."""
-    text = unicodedata.normalize("NFKC", text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    text = unicodedata.normalize("NFKC", split_class_name(text)).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     for pattern, replacement in REWRITES:
         text = pattern.sub(replacement, text)
     own_words = {word for name in names for word in name.split()}
@@ -61,6 +63,17 @@ def tokenize(text: str, names: Set[str] = frozenset()) -> list[Token]:
         tokens.append(_token(" ".join(texts[start:end]), " ".join(words[start:end])))
         start = end
     return tokens
+
+
+def split_class_name(text: str) -> str:
+    """The name "OpeningFridge" is "opening fridge"; any other text stays as it is."""
+    return re.sub(r"(?=[A-Z])", " ", text).strip().lower() if _CAMEL_CASE.fullmatch(text.strip()) else text
+
+
+def sentence_ranges(tokens: list[Token]) -> Iterator[range]:
+    """The positions of each sentence's tokens, its full stop included."""
+    ends = [index + 1 for index, token in enumerate(tokens[:-1]) if token.tag == "stop"]
+    return (range(start, end) for start, end in pairwise([0, *ends, len(tokens)]))
 
 
 def _phrase_length(words: list[str], start: int, names: Set[str]) -> int:

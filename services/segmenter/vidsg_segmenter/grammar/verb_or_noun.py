@@ -52,10 +52,12 @@ def _after_preposition(token: Token, following: Token, previous: Token) -> bool:
     may_end_clause = previous.word in VERBS["particles"] or previous.word in ("in", "by", "inside", "outside")
     if token.entry.form != "ing":
         is_finite = token.entry.form == "s" or following.starts_object
-        return may_end_clause and is_finite and token.is_action and following.tag != "stop"
+        return (
+            (may_end_clause or previous.word == "without") and is_finite and token.is_action and following.tag != "stop"
+        )
     if following.starts_object or following.word in ("up", "down"):
         return True
-    leads_to_verb = token.entry.usually_verb and (may_end_clause or previous.word == "without")
+    leads_to_verb = token.entry.usually_verb and (may_end_clause or previous.word in ("without", "about"))
     return token.word not in NOUNS["ing"] and (leads_to_verb or not following.may_be_nominal)
 
 
@@ -109,6 +111,9 @@ def _after_break(token: Token, following: Token, context: Context) -> bool:
     if following.starts_object:
         return entry.usually_verb or not entry.thing or following.word in ("it", "them")
     if entry.form == "ing":
+        is_intransitive = entry.verb in VERBS["posture"] or entry.verb in ("run", "jump", "smile", "laugh", "dance")
+        if is_intransitive and is_animate(following.entry.noun or ""):  # "sleeping cat on a bed"
+            return False
         return token.word not in NOUNS["ing"] or (agrees and not entry.thing)
     if following.word == "of" or following.tag == "auxiliary":
         return False
