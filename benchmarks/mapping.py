@@ -10,7 +10,8 @@ import sys
 from vidsg_core.progress import ignore_progress
 from vidsg_core.schemas.vocabulary import Vocabulary
 from vidsg_core.vocabulary.english.word_lists import phrases
-from vidsg_platform.llm import Llm, LlmSettings
+from vidsg_platform.chat import LlmSettings
+from vidsg_platform.llm import Llm
 from vidsg_segmenter.mapping.classes import Classes
 from vidsg_segmenter.mapping.labels import Matches
 from vidsg_segmenter.mapping.matchers import match_by_embeddings, match_by_llm, match_by_wordnet

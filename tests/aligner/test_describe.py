@@ -5,13 +5,13 @@ import pytest
 from PIL import Image
 
 from benchmarks.charades_moments import perceived
-from tests.segmenter.test_llm import server  # noqa: F401
 from vidsg_aligner import describe
 from vidsg_aligner.describe import describe_video, key_frames, pending_descriptions, write_captions
 from vidsg_core.errors import Unavailable
 from vidsg_core.progress import ignore_progress
 from vidsg_core.schemas.locate import DescribeOptions
 from vidsg_platform.storage import Storage
+from vidsg_testing.chat_server import chat_server
 from vidsg_testing.samples import compose, write_picture
 from vidsg_testing.servers import free_port
 from vidsg_vision.locating.descriptions import most_alike
@@ -23,11 +23,18 @@ class FailingOnce:
     def __init__(self):
         self.batches = 0
 
-    def answer(self, questions, max_tokens):
+    def answer(self, questions, max_tokens, progress):
         self.batches += 1
         if self.batches == 2:
             raise Unavailable("down")
         return [f" Reply {self.batches}.{index}.\nAnd then the" for index in range(len(questions))]
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("VIDSG_LLM_VISION_MODEL", "seeing")
+    with chat_server(monkeypatch, lambda _: "A rocket stands on its pad.") as server:
+        yield server
 
 
 def run(record, path, options):
@@ -59,15 +66,36 @@ def test_a_failure_keeps_what_was_written(film, slides, monkeypatch):
     assert [(caption.start_s, caption.end_s) for caption in captions[::2]] == [(0, 0.5), (0.5, 1), (1, 2)]
 
 
-def test_a_vision_server_gets_the_frame_and_the_limit(film, slides, server, monkeypatch):  # noqa: F811
-    monkeypatch.setenv("VIDSG_LLM_VISION_MODEL", "seeing")
-    server.answer = lambda _: "A rocket stands on its pad."
+def test_a_vision_server_gets_the_frame_and_the_limit(film, slides, server):
     record, options = film(("rocket", 1)), DescribeOptions(max_tokens=9)
     run(record, slides, options)
     assert [caption.text for caption in write_captions(record, options)] == ["A rocket stands on its pad."]
     assert [(request["model"], request["max_tokens"]) for request in server.requests] == [("seeing", 9)] * 2
     with urlopen(server.requests[0]["messages"][0]["content"][0]["image_url"]["url"]) as picture:
         assert np.abs(np.asarray(Image.open(picture), float) - compose({"rocket": (0, 0, 1, 1)})).mean() < 10
+
+
+def test_an_empty_reply_is_not_kept(film, slides, server):
+    record, options = film(("rocket", 1)), DescribeOptions()
+    server.answer = lambda _: ""
+    with pytest.raises(Unavailable, match="only empty replies"):
+        run(record, slides, options)
+    answers = iter(["", "Second.", "First."])
+    server.answer = lambda _: next(answers)
+    run(record, slides, options)
+    assert pending_descriptions(record, options) == 1
+    run(record, slides, options)
+    assert {caption.text for caption in write_captions(record, options)} == {"First.", "Second."}
+
+
+def test_descriptions_with_other_settings_are_kept_apart(film, slides, server, monkeypatch):
+    record, short, long = film(("rocket", 1)), DescribeOptions(max_tokens=8), DescribeOptions(max_tokens=80)
+    server.answer = lambda request: f"In {request['max_tokens']}."
+    run(record, slides, short)
+    run(record, slides, long)
+    assert [write_captions(record, options)[0].text for options in (short, long)] == ["In 8.", "In 80."]
+    monkeypatch.setenv("VIDSG_LLM_REQUEST", '{"temperature": 1}')
+    assert pending_descriptions(record, short) == 2
 
 
 def test_a_server_that_is_down_is_named(film, slides, monkeypatch):

@@ -3,12 +3,12 @@
 import json
 import os
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from vidsg_core.errors import InvalidInput, Unavailable
 from vidsg_core.schemas.vocabulary import Vocabulary
+from vidsg_testing.chat_server import chat_server
 from vidsg_testing.servers import free_port
 
 CAPTION = "A man holds a cup."
@@ -19,37 +19,10 @@ def reply(*triplets):
     return json.dumps({"sentences": [{"text": "From the LLM.", "simultaneous": False, "relations": relations}]})
 
 
-class Scripted(BaseHTTPRequestHandler):
-    """`server.answer(request)` gives the reply's text, an error status, or the bytes of a whole body."""
-
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append(request | {"key": self.headers["Authorization"]})
-        answer = self.server.answer(request)
-        if isinstance(answer, int):
-            body = {"error": {"message": f"no such luck, {self.headers['Authorization']}"}}
-        else:
-            usage = {"prompt_tokens": 100, "completion_tokens": 20}
-            body = {"choices": [{"message": {"content": answer}}], "usage": usage}
-        self.send_response(answer if isinstance(answer, int) else 200)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Retry-After-Ms", "1")
-        self.end_headers()
-        self.wfile.write(answer if isinstance(answer, bytes) else json.dumps(body).encode())
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def server(monkeypatch):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Scripted) as server:
-        server.requests, server.answer = [], lambda _: reply("person/holding/cup")
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        monkeypatch.setenv("VIDSG_LLM_URL", f"http://127.0.0.1:{server.server_port}/v1")
-        monkeypatch.setenv("VIDSG_LLM_MODEL", "scripted")
+    with chat_server(monkeypatch, lambda _: reply("person/holding/cup")) as server:
         yield server
-        server.shutdown()
 
 
 def question(request):
@@ -66,11 +39,15 @@ def test_a_reply_is_put_in_standard_form_counted_and_cached(server, parse):
 
 
 def test_a_caption_stays_text_and_only_its_own_key_is_sent(server, parse, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "for-another-server")
+    for name in ("API_KEY", "ORG_ID", "PROJECT_ID", "ADMIN_KEY"):
+        monkeypatch.setenv(f"OPENAI_{name}", "for-another-server")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Token: for-another-server\nauthorization: for-another-server")
+    monkeypatch.setenv("VIDSG_LLM_API_KEY", "own-key")
     caption = 'Un chat dit "}, {segment}"\n et dort.'
     assert parse([caption]).captions[0].problem is None
     assert question(server.requests[0]) == {"caption": caption}
-    assert "another" not in server.requests[0]["key"]
+    assert "another" not in server.requests[0]["headers"]
+    assert "Bearer own-key" in server.requests[0]["headers"]
 
 
 def test_request_fields_can_be_added_and_removed(server, parse, monkeypatch):
@@ -93,6 +70,57 @@ def test_an_unusable_reply_falls_back_and_is_not_kept(server, parse, bad):
     assert parsed.counts["llm_fallbacks"] == 1
     server.answer = lambda _: reply()
     assert parse([CAPTION]).counts["llm_fallbacks"] == 0
+
+
+def test_actions_have_no_object(server, parse):
+    server.answer = lambda _: reply("man/sits down/", "man/clapping/hands", "man/picking up/something", "man/on/it")
+    [sentence] = parse([CAPTION]).captions[0].sentences
+    assert sentence.triplets == [("person", verb, None) for verb in ("sitting down", "clapping", "picking up")]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        [{"type": "thinking", "thinking": [{"type": "text", "text": "{"}]}, {"type": "text", "text": reply("a/on/b")}],
+        "<think>{maybe}</think>" + reply("a/on/b"),
+    ],
+)
+def test_thinking_is_not_the_answer(server, triplets, content):
+    server.answer = lambda _: content
+    assert triplets(CAPTION) == ["a/on/b"]
+
+
+def test_a_model_that_thinks_gets_more_tokens_or_fails_by_name(server, parse):
+    starved = {"message": {"content": ""}, "finish_reason": "length"}
+    server.answer = lambda request: reply() if request["max_tokens"] > 2000 else starved
+    assert parse(["One.", "Two."]).counts["llm_fallbacks"] == 0
+    assert len(server.requests) == 3
+    server.answer = lambda _: starved
+    with pytest.raises(Unavailable, match="limit on tokens"):
+        parse([CAPTION])
+
+
+def test_a_server_that_now_refuses_everything_fails_the_job(server, parse):
+    parse(["Cached."])
+    server.answer = lambda _: 400
+    with pytest.raises(Unavailable, match="no such luck"):
+        parse(["Cached.", CAPTION])
+    answers = iter([reply(), 400, 400])
+    server.answer = lambda _: next(answers)
+    with pytest.raises(Unavailable, match="no such luck"):
+        parse(["Paid for.", CAPTION])
+
+
+def test_a_refused_first_caption_does_not_fail_the_job(server, parse):
+    server.answer = lambda request: 400 if question(request)["caption"] == CAPTION else reply()
+    assert parse([CAPTION, "A dog barks."]).counts["llm_fallbacks"] == 1
+
+
+def test_the_cache_tells_models_and_settings_apart(server, parse, monkeypatch):
+    parse([CAPTION])
+    for name, value in [("MODEL", "other"), ("REQUEST", '{"top_p": 0.5}')]:
+        monkeypatch.setenv(f"VIDSG_LLM_{name}", value)
+        assert "llm_cache_hits" not in parse([CAPTION]).counts
 
 
 def test_a_busy_server_is_asked_again(server, parse):
@@ -156,14 +184,18 @@ def test_requests_overlap_up_to_the_limit(server, parse, monkeypatch):
     assert parse([f"Caption {number}" for number in range(10)]).counts["llm_requests"] == 10
 
 
-def test_cancelling_stops_the_requests(server, parse):
-    def cancel(stage, done, total):
-        if done:
-            raise KeyboardInterrupt
+def test_cancelling_does_not_wait_for_a_reply(server, parse):
+    released, answered = threading.Event(), []
+    server.answer = lambda _: answered.append(released.wait(30))
 
-    with pytest.raises(KeyboardInterrupt):
+    def cancel(stage, done, total):
+        if server.requests:
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
         parse([f"Caption {number}" for number in range(500)], progress=cancel)
-    assert len(server.requests) < 250
+    assert (len(server.requests), answered) == (1, [])
+    released.set()
 
 
 def test_voting_keeps_what_most_parses_say(server, triplets):

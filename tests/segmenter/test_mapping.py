@@ -124,7 +124,7 @@ def test_wordnet_places_words_by_their_hypernyms(triplets):
     caption = "A stevedore yanks a dinghy. She pulls a spaniel. She pulls a trailer."
     assert triplets(caption, known) == ["person/pulling"] * 2
     found = triplets(caption, known, mapping="wordnet")
-    assert found == ["person/pulling/boat", "person/pulling/dog", "person/pulling"]
+    assert found == ["person/pulling/boat", "person/pulling/dog"]
 
 
 def test_missing_wordnet_is_named(triplets, monkeypatch, tmp_path):

@@ -1,5 +1,6 @@
 """Have a multimodal model describe the frames that differ, for EtC and for videos with no captions."""
 
+import json
 from collections.abc import Iterator
 from itertools import islice, pairwise
 from typing import BinaryIO, NamedTuple
@@ -8,8 +9,9 @@ import numpy as np
 from scipy.sparse import eye_array
 from sklearn.cluster import AgglomerativeClustering
 
-from vidsg_aligner.describer import PICTURE_SIDE_PX, Describer, Question, describer
+from vidsg_aligner.describer import PICTURE_SIDE_PX, Question, describer
 from vidsg_aligner.spans import FrameSpan
+from vidsg_core.errors import Unavailable
 from vidsg_core.progress import Progress
 from vidsg_core.schemas.captions import Caption
 from vidsg_core.schemas.locate import DescribeOptions
@@ -54,7 +56,7 @@ def key_frames(embeddings: np.ndarray, most: int) -> list[KeyFrame]:
 
 def pending_descriptions(record: FeatureRecord, options: DescribeOptions) -> int:
     """What `describe_video` would cost. No network is loaded."""
-    return sum(map(len, _missing(record, options, _stored(record, options, describer())).values()))
+    return sum(map(len, _missing(record, options, _stored(record, options)).values()))
 
 
 def describe_video(
@@ -62,43 +64,58 @@ def describe_video(
 ) -> None:
     """Each batch is stored as it is written, so a failed or cancelled run goes on where it stopped."""
     writer = describer()
-    stored = _stored(record, options, writer)
+    stored = _stored(record, options)
     missing = _missing(record, options, stored)
     total = sum(map(len, missing.values()))
     questions = _questions(record, file, name, missing)
     for done in range(0, total, BATCH_SIZE):
         progress("describing", done, total)
         frames, batch = zip(*islice(questions, BATCH_SIZE), strict=True)
-        for frame, text in zip(frames, writer.answer(batch, options.max_tokens), strict=True):
-            stored.texts.setdefault(frame, []).append(_whole_sentences(text))
+        answers = writer.answer(batch, options.max_tokens, _counting_from(done, total, progress))
+        for frame, (_, prompt), text in zip(frames, batch, answers, strict=True):
+            if text.strip():  # an empty reply is asked for again by the next run
+                stored.texts.setdefault(frame, []).append(_whole_sentences(text))
+                stored.prompts.setdefault(frame, []).append(prompt)
         stored.save(record)
+        stored.model_copy(update={"writer": ""}).save(record)
+    if not stored.texts:
+        raise Unavailable(f"The model that describes frames gave only empty replies for {name}.")
     progress("describing", total, total)
 
 
 def write_captions(record: FeatureRecord, options: DescribeOptions) -> list[Caption]:
     """A timed caption for each different description of each key frame."""
-    written = FrameDescriptions.load(record).texts
+    written = _stored(record, options).texts
     captions = []
     for frame, span in key_frames(record.timeline().embeddings, options.max_frames):
         start_s, end_s = span.seconds(record)
-        for text in dict.fromkeys(filter(None, written.get(frame, [])[: options.prompts])):
+        for text in dict.fromkeys(written.get(frame, [])):
             captions.append(Caption(text=text, start_s=start_s, end_s=end_s, model_written=True))
     return captions
 
 
-def _stored(record: FeatureRecord, options: DescribeOptions, writer: Describer) -> FrameDescriptions:
-    stored, wanted = FrameDescriptions.load(record), f"{writer.name}, {options.max_tokens} tokens"
-    return stored if stored.writer == wanted else FrameDescriptions(writer=wanted)
+def writer_name(options: DescribeOptions) -> str:
+    """Names all that descriptions depend on, apart from the video. They are stored under it."""
+    return json.dumps([describer().name, options.model_dump(), PROMPTS[: options.prompts]])
 
 
-def _missing(record: FeatureRecord, options: DescribeOptions, stored: FrameDescriptions) -> dict[int, tuple[str, ...]]:
+def _stored(record: FeatureRecord, options: DescribeOptions) -> FrameDescriptions:
+    return FrameDescriptions.load(record, writer_name(options))
+
+
+def _counting_from(before: int, total: int, progress: Progress) -> Progress:
+    return lambda stage, done, _: progress(stage, before + done, total)
+
+
+def _missing(record: FeatureRecord, options: DescribeOptions, stored: FrameDescriptions) -> dict[int, list[str]]:
     """Each key frame's prompts that have no answer yet."""
     keys = key_frames(record.timeline().embeddings, options.max_frames)
-    return {frame: PROMPTS[len(stored.texts.get(frame, [])) : options.prompts] for frame, _ in keys}
+    wanted = PROMPTS[: options.prompts]
+    return {frame: [one for one in wanted if one not in stored.prompts.get(frame, [])] for frame, _ in keys}
 
 
 def _questions(
-    record: FeatureRecord, file: BinaryIO, name: str, missing: dict[int, tuple[str, ...]]
+    record: FeatureRecord, file: BinaryIO, name: str, missing: dict[int, list[str]]
 ) -> Iterator[tuple[int, Question]]:
     for index, frame in enumerate(FrameSampler(file, name, fps=record.fps, max_side_px=PICTURE_SIDE_PX)):
         for prompt in missing.get(index, ()):

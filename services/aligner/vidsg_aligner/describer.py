@@ -9,8 +9,9 @@ import numpy as np
 import torch
 from PIL import Image
 
-from vidsg_core.progress import ignore_progress
-from vidsg_platform.llm import Llm, LlmSettings
+from vidsg_core.progress import Progress
+from vidsg_platform.chat import LlmSettings
+from vidsg_platform.llm import Llm
 from vidsg_vision.backbones.checkpoints import Checkpoint, load_once
 from vidsg_vision.backbones.devices import device, float_dtype
 from vidsg_vision.backbones.settings import network_settings
@@ -21,9 +22,9 @@ Question = tuple[np.ndarray, str]  # A picture, uint8 [H, W, 3], and a prompt
 
 
 class Describer(Protocol):
-    name: str
+    name: str  # differs whenever the answers may
 
-    def answer(self, questions: Sequence[Question], max_tokens: int) -> list[str]:
+    def answer(self, questions: Sequence[Question], max_tokens: int, progress: Progress) -> list[str]:
         """One text for each question, which may be empty."""
 
 
@@ -37,26 +38,32 @@ def describer() -> Describer:
 
 class ServerDescriber:
     def __init__(self, settings: LlmSettings, name: str) -> None:
-        self.name, self._llm = name, Llm(settings, name)
+        self._llm = Llm(settings, name)
+        self.name = f"{name} {self._llm.fingerprint()[:16]}"
 
-    def answer(self, questions: Sequence[Question], max_tokens: int) -> list[str]:
-        def ask(question: Question) -> str:
+    def answer(self, questions: Sequence[Question], max_tokens: int, progress: Progress) -> list[str]:
+        async def ask(question: Question) -> str:
             pixels, prompt = question
             jpeg = io.BytesIO()
             Image.fromarray(pixels).save(jpeg, "JPEG", quality=90)
             picture = {"url": f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"}
             content = [{"type": "image_url", "image_url": picture}, {"type": "text", "text": prompt}]
-            return self._llm.ask_text([{"role": "user", "content": content}], max_tokens=max_tokens) or ""
+            return await self._llm.ask_text([{"role": "user", "content": content}], max_tokens=max_tokens) or ""
 
-        return self._llm.map(ask, questions, "describing", ignore_progress)
+        return self._llm.map(ask, questions, "describing", progress)
 
 
 class LocalDescriber:
     def __init__(self) -> None:
-        self.name = network_settings().describer
+        self.name = f"{network_settings().describer} {float_dtype()}"
 
     @torch.inference_mode()
-    def answer(self, questions: Sequence[Question], max_tokens: int) -> list[str]:
+    def answer(self, questions: Sequence[Question], max_tokens: int, progress: Progress) -> list[str]:
+        def report(tokens: torch.Tensor, *_: object, **__: object) -> torch.Tensor:
+            """Called after each token, so that a cancelled job stops there."""
+            progress("describing", 0, len(questions))
+            return tokens.new_zeros(len(tokens), dtype=torch.bool)
+
         processor, model = _local_model()
         chats = [
             [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": prompt}]}]
@@ -71,14 +78,19 @@ class LocalDescriber:
         # Seeing a picture costs more than writing about it, so each is seen once for all its prompts.
         pictures = [id(pixels) for pixels, _ in questions]
         _, firsts, repeats = np.unique(pictures, return_index=True, return_inverse=True)
-        seen = model.get_image_features(inputs.pixel_values[firsts])
-        seen.pooler_output = [seen.pooler_output[index] for index in repeats]
+        features = []
+        for first in firsts:
+            progress("describing", 0, len(questions))
+            seen = model.get_image_features(inputs.pixel_values[first : first + 1])
+            features.append(seen.pooler_output[0])
+        seen.pooler_output = [features[index] for index in repeats]
         tokens = model.generate(
             input_ids=inputs.input_ids,
             attention_mask=inputs.attention_mask,
             mm_encoder_outputs={"image": seen},
             max_new_tokens=max_tokens,
             do_sample=False,
+            stopping_criteria=[report],
         )
         return processor.batch_decode(tokens[:, inputs.input_ids.shape[1] :], skip_special_tokens=True)
 

@@ -18,13 +18,13 @@ _NO_OBJECT = ("null", "none", "n")  # as models write it; "n/a" is cut at its sl
 _PRONOUNS = {"he": PERSON, "she": PERSON, "they": PERSON, "him": PERSON, "her": PERSON, "it": "", "them": ""}
 
 
-def read_with_llm(text: str, llm: Llm, options: ParsingOptions) -> list[Sentence] | None:
+async def read_with_llm(text: str, llm: Llm, options: ParsingOptions) -> list[Sentence] | None:
     """None when no reply can be used."""
     messages = parsing_messages(text, segment=options.segment, coreference=options.coreference)
     # A reply repeats the caption and wraps each of its relations in JSON.
     max_tokens = min(256 + 3 * len(text), 4096)
     replies = [
-        llm.ask(messages, Steps, max_tokens=max_tokens, temperature=VOTING_TEMPERATURE if vote else 0, seed=vote)
+        await llm.ask(messages, Steps, max_tokens=max_tokens, temperature=VOTING_TEMPERATURE if vote else 0, seed=vote)
         for vote in range(options.votes)
     ]
     parses = [sentences for reply in replies if reply and (sentences := _sentences(reply))]

@@ -7,7 +7,8 @@ from vidsg_core.progress import Progress
 from vidsg_core.schemas.captions import ParsedCaption, ParsedCaptions, Sentence
 from vidsg_core.schemas.parsing import ParsingOptions
 from vidsg_core.schemas.vocabulary import Vocabulary
-from vidsg_platform.llm import Llm, LlmSettings
+from vidsg_platform.chat import LlmSettings
+from vidsg_platform.llm import Llm
 from vidsg_platform.storage import Storage
 from vidsg_segmenter.grammar.language import is_readable
 from vidsg_segmenter.grammar.reader import read_caption
@@ -16,16 +17,17 @@ from vidsg_segmenter.mapping.classes import Classes
 from vidsg_segmenter.mapping.labels import Labeller, Matches, unplaced_words, with_own_words
 from vidsg_segmenter.mapping.matchers import match_by_embeddings, match_by_llm, match_by_wordnet
 
-_CAPTIONS_PER_REPORT = 500
+_CAPTIONS_PER_REPORT = 50
 _NOT_ENGLISH = "The caption {caption!r} does not seem to be English, which is all that the built-in parser reads"
 _WAY_OUT = ". To read other languages, configure an LLM with VIDSG_LLM_URL and VIDSG_LLM_MODEL."
+_STATES_NOTHING = 'it does not say that something is done or is somewhere, as "A person holds a cup" does'
 _LLM_FAILED = ", and the LLM gave no usable reply for it."
 
 
 def parse_captions(
     texts: Sequence[str], vocabulary: Vocabulary | None, options: ParsingOptions, storage: Storage, progress: Progress
 ) -> ParsedCaptions:
-    """One result for each text. An unreadable caption gets a `problem`; a failing LLM server raises."""
+    """One result for each text. A caption that gives no triplet gets a `problem`; a failing LLM server raises."""
     settings = LlmSettings()
     is_configured = bool(settings.llm_model or (settings.llm_url and not settings.llm_vision_model))
     parses_by_llm = options.parser == "llm" or (options.parser == "auto" and is_configured)
@@ -51,10 +53,11 @@ def parse_captions(
     for text, found in read.items():
         if found is None:
             problem = _NOT_ENGLISH.format(caption=text[:60]) + (_LLM_FAILED if parses_by_llm else _WAY_OUT)
-            parsed[text] = ParsedCaption(sentences=[], problem=problem)
+            parsed[text] = ParsedCaption(sentences=[], problem=problem, unreadable=True)
         else:
             labelled = [label(sentence) for sentence in found]
-            parsed[text] = ParsedCaption(sentences=labelled if options.segment else [_whole(text, labelled)])
+            sentences = labelled if options.segment else [_whole(text, labelled)]
+            parsed[text] = ParsedCaption(sentences=sentences, problem=_why_empty(text, sentences))
     captions = [parsed.get(text) or ParsedCaption(sentences=[]) for text in texts]
     return ParsedCaptions(captions=captions, counts={**_tally(captions), **counts, **(llm.counts if llm else {})})
 
@@ -83,6 +86,14 @@ def _match(
     return match(nouns, predicates, classes)
 
 
+def _why_empty(text: str, sentences: list[Sentence]) -> str | None:
+    if any(sentence.triplets for sentence in sentences):
+        return None
+    unmapped = ", ".join(dict.fromkeys(word for sentence in sentences for word in sentence.unmapped))
+    cause = f"the vocabulary lacks its words ({unmapped[:200]})" if unmapped else _STATES_NOTHING
+    return f"The caption {text[:60]!r} gives no triplet: {cause}."
+
+
 def _whole(text: str, sentences: list[Sentence]) -> Sentence:
     return Sentence(
         text=text.strip(),
@@ -95,7 +106,8 @@ def _tally(captions: list[ParsedCaption]) -> dict[str, int]:
     sentences = [sentence for caption in captions for sentence in caption.sentences]
     return {
         "captions": len(captions),
-        "unreadable_captions": sum(caption.problem is not None for caption in captions),
+        "unreadable_captions": sum(caption.unreadable for caption in captions),
+        "captions_without_triplets": sum(caption.problem is not None for caption in captions),
         "sentences": len(sentences),
         "triplets": sum(len(sentence.triplets) for sentence in sentences),
     }

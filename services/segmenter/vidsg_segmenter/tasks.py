@@ -28,7 +28,7 @@ def parse_videos(run: Run) -> None:
 
     has_triplets = any(sentence.triplets for caption in parsed.captions for sentence in caption.sentences)
     if run.job.request.get("needs_triplets") and not has_triplets:
-        raise InvalidInput(_why_no_label(texts, parsed.captions))
+        raise InvalidInput(_why_no_label(parsed.captions))
 
     remaining = iter(parsed.captions)
     run.save_parsed_videos(
@@ -37,15 +37,8 @@ def parse_videos(run: Run) -> None:
     )
 
 
-def _why_no_label(texts: list[str], parsed: list[ParsedCaption]) -> str:
-    if not texts:
-        return "There is no caption to learn from."
-    if problem := next((caption.problem for caption in parsed if caption.problem), None):
-        return f"The captions yield no label. {problem}"
-    unmapped = sorted({word for caption in parsed for s in caption.sentences for word in s.unmapped})
-    cause = (
-        f"the vocabulary lacks their words ({', '.join(unmapped[:10])})"
-        if unmapped
-        else 'none says what someone does with something, as "A person holds a cup" does'
+def _why_no_label(parsed: list[ParsedCaption]) -> str:
+    problems = [caption.problem for caption in parsed if caption.problem]
+    return (
+        f"The captions yield no label. {' '.join(problems[:3])}" if problems else "There is no caption to learn from."
     )
-    return f"The captions yield no label: {cause}. The first is {texts[0][:200]!r}."

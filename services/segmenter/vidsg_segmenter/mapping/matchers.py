@@ -8,7 +8,7 @@ from vidsg_core.vocabulary.english.predicates import inflect, plain_verb
 from vidsg_platform.llm import Llm
 from vidsg_segmenter.mapping.classes import Classes
 from vidsg_segmenter.mapping.labels import Matches
-from vidsg_segmenter.mapping.wordnet import WordNetSettings, load_wordnet
+from vidsg_segmenter.mapping.wordnet import WordNetSettings, wordnet_names
 from vidsg_segmenter.prompts import Choice, mapping_messages
 
 MIN_NOUN_SIMILARITY = 0.65
@@ -51,7 +51,6 @@ def _nearest(words: list[str], labels: dict[str, str], min_similarity: float) ->
 
 def match_by_wordnet(nouns: list[str], predicates: list[str], classes: Classes) -> Matches:
     folder = WordNetSettings().wordnet_path
-    noun_net, verb_net = load_wordnet(folder, "noun"), load_wordnet(folder, "verb")
 
     def predicate_names(predicate: str) -> list[str]:
         """The verb's hypernyms, each with the predicate's own preposition."""
@@ -59,11 +58,11 @@ def match_by_wordnet(nouns: list[str], predicates: list[str], classes: Classes) 
         verb = plain_verb(first)
         if verb is None:
             return []
-        names = [f"{one} {rest}" for one in verb_net.names_for(verb)]
+        names = [f"{one} {rest}" for one in wordnet_names(verb, "v", folder)]
         return [" ".join([inflect(name.split()[0]), *name.split()[1:]]) for name in names]
 
     def noun_names(noun: str) -> list[str]:
-        return noun_net.names_for(noun) or noun_net.names_for(noun.rpartition(" ")[2])
+        return wordnet_names(noun, "n", folder) or wordnet_names(noun.rpartition(" ")[2], "n", folder)
 
     return Matches(
         _first_named(_unknown(nouns), noun_names, classes.objects),
