@@ -38,7 +38,7 @@ def run_embedded() -> Iterator[Path]:
         listener.bind(str(path))
         listener.listen()  # requests queue here until the server has started
         app = create_app(backend, Access.PRIVATE)
-        server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, ws="none"))
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False))
         thread = threading.Thread(target=server.run, args=([listener],), name="vidsg-gateway", daemon=True)
         thread.start()
         try:

@@ -4,10 +4,17 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from platformdirs import user_data_path
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from vidsg_core.errors import InvalidInput
+
+
+def _split(words: str | list[str]) -> list[str]:
+    return words.replace(",", " ").split() if isinstance(words, str) else words
+
+
+_Words = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 
 
 class EnvironmentSettings(BaseSettings):
@@ -28,6 +35,8 @@ class Settings(EnvironmentSettings):
     storage_url: str | None = Field(None, repr=False)
 
     lease_s: PositiveFloat = 20
+    stall_s: PositiveFloat = 300
+    steps_at_once: PositiveInt = 2
     max_attempts: PositiveInt = 5
     visibility_timeout_s: PositiveInt = 3600
 
@@ -44,12 +53,13 @@ class Settings(EnvironmentSettings):
     max_vocabulary_size: PositiveInt = 5_000
     max_queued_jobs: PositiveInt = 10_000
 
-    allowed_origins: Annotated[list[str], NoDecode] = []
+    allowed_origins: _Words = []
+    fetch_prefixes: _Words = []
+    callback_prefixes: _Words = []
     heartbeat_file: Path | None = None
     log_format: Literal["auto", "text", "json"] = "auto"
 
-    @field_validator("allowed_origins", mode="before")
+    @field_validator("allowed_origins")
     @classmethod
-    def _split_origins(cls, origins: str | list[str]) -> list[str]:
-        listed = origins.replace(",", " ").split() if isinstance(origins, str) else origins
-        return [origin.rstrip("/") for origin in listed]
+    def _trim_origins(cls, origins: list[str]) -> list[str]:
+        return [origin.rstrip("/") for origin in origins]

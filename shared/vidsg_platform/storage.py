@@ -22,6 +22,10 @@ class Storage:
     def _path(self, key: str) -> str:
         return f"{self._root}/{key}"
 
+    def url(self, key: str) -> str:
+        """For a library that opens files itself: an absolute path, or an s3:// URL."""
+        return self._path(key) if self._has_folders else self._files.unstrip_protocol(self._path(key))
+
     def exists(self, key: str) -> bool:
         return self._files.exists(self._path(key))
 

@@ -16,7 +16,7 @@ from vidsg_gateway.model_files import ModelIndex, write_model_file
 from vidsg_platform.db.graphs import insert_events, publish_graphs, write_graph
 from vidsg_platform.db.tables import GraphRow, VideoRow
 from vidsg_platform.jobs import worker
-from vidsg_platform.jobs.steps import Step
+from vidsg_platform.jobs.steps import PredictWork, Step
 
 real_step = worker.find_step
 
@@ -65,17 +65,17 @@ def perceive(run):
         os.kill(os.getpid(), signal.SIGKILL)
     if "fail_until" in script and not os.path.exists(script["fail_until"]):  # noqa: PTH110
         raise {"media": UnreadableMedia, "bug": ZeroDivisionError}[script.get("with", "media")]("as scripted")
-    if script.get("make_room"):
-        run.make_room()
+    while not os.path.exists(script.get("hang_until", "/")):  # noqa: PTH110
+        time.sleep(0.01)
     deadline = time.monotonic() + script.get("work_s", 0)
     while time.monotonic() < deadline or not os.path.exists(script.get("work_until", "/")):  # noqa: PTH110
         run.progress("perceiving", 1, 2)
         time.sleep(0.01)
 
 
-def predict(run):
+def predict(run, work: PredictWork):
     video = run.video()
-    graph = draft(video, "prediction", run.lease, model=run.job.request["model"], job_id=run.job.id)
+    graph = draft(video, "prediction", run.lease, model=work.model, job_id=run.job.id)
     frame_count = video.user_metadata.get("frame_count", 2)
     write_graph(
         run.database, graph, (frame(tick / 2, ("person", "holding", video.sha256[:8])) for tick in range(frame_count))

@@ -11,7 +11,7 @@ from sqlalchemy import event
 
 from benchmarks import faults
 from vidsg_platform import storage
-from vidsg_platform.jobs.lifecycle import claim
+from vidsg_platform.jobs.leases import attempts_so_far
 from vidsg_testing import stand_ins
 from vidsg_testing.calls import Site, ok, picture, problem
 from vidsg_testing.servers import Deployment, wait_until
@@ -30,12 +30,12 @@ def test_a_job_that_kills_its_worker_fails_after_the_cap(tmp_path, cluster_setti
     settings = cluster_settings | {"lease_s": 1, "max_attempts": 2}
     with Deployment(tmp_path, settings, ["grounder"], stand_ins.PROGRAM) as deployment:
         site, [worker] = Site(deployment.http), deployment.workers
-        bystander = site.submit(script={"make_room": True, "work_s": 2})
+        bystander = site.submit(script={"work_s": 2})
         deadly = site.submit(script={"die": True})
         for _ in range(2):
             wait_until(lambda: not worker.is_running)
             worker.start()
-        assert "died in each of 2 attempts" in site.wait(deadly)["error"]["detail"]
+        assert "after 2 attempts. Its worker died" in site.wait(deadly)["error"]["detail"]
         assert site.wait(bystander)["state"] == "succeeded"
         assert site.predict().status_code == 200
 
@@ -55,7 +55,8 @@ def test_a_job_longer_than_the_visibility_timeout_takes_effect_once(
 ):
     deliveries = []
     monkeypatch.setattr(
-        "vidsg_platform.jobs.worker.claim", lambda *arguments: deliveries.append(claim(*arguments)) or deliveries[-1]
+        "vidsg_platform.jobs.worker.attempts_so_far",
+        lambda *arguments: deliveries.append(attempts_so_far(*arguments)) or deliveries[-1],
     )
     site = start_site(services=["grounder"], visibility_timeout_s=1, lease_s=1, **cluster_settings)
     start_site(services=["grounder"], visibility_timeout_s=1, lease_s=1, **cluster_settings)

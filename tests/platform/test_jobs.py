@@ -83,15 +83,13 @@ def test_a_short_prediction_does_not_wait_behind_a_batch(either_site, tmp_path):
     assert {item["state"] for item in site.get(batch["items_url"])["items"]} == {"cancelled"}
 
 
-def test_the_next_job_starts_once_a_step_has_made_room(either_site, tmp_path):
+def test_a_worker_runs_two_steps_of_a_queue_at_once(either_site, tmp_path):
     site, go = either_site, tmp_path / "go"
-    ending, holding, waiting = (
-        site.submit(script={"work_until": str(go), "make_room": makes_room}) for makes_room in (True, False, False)
-    )
-    wait_until(lambda: site.job(holding)["progress"]["stage"] == "perceiving")
-    assert [site.job(job)["state"] for job in (ending, holding, waiting)] == ["running", "running", "queued"]
+    jobs = [site.submit(script={"work_until": str(go)}) for _ in range(3)]
+    wait_until(lambda: all(site.job(job)["progress"]["stage"] == "perceiving" for job in jobs[:2]))
+    assert site.job(jobs[2])["state"] == "queued"
     go.touch()
-    assert [site.wait(job)["state"] for job in (ending, holding, waiting)] == ["succeeded"] * 3
+    assert [site.wait(job)["state"] for job in jobs] == ["succeeded"] * 3
 
 
 def test_retrying_a_job_over_many_videos_does_only_the_failed_ones(either_site, tmp_path):

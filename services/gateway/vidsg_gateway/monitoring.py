@@ -25,12 +25,13 @@ _PROBES = ("/healthz", "/readyz", "/metrics")
 logger = logging.getLogger(__name__)
 
 
-def count_workers(backend: Backend) -> dict[str, int]:
+def live_workers(backend: Backend) -> dict[str, list[WorkerRow]]:
+    """For each service, the workers that would take a job sent here."""
     with backend.database.session() as session:
         alive = session.scalars(select(WorkerRow).where(WorkerRow.seen_at > Now() - backend.settings.lease_s)).all()
     if backend.owner:
-        return dict.fromkeys(SERVICES, sum(worker.id == backend.owner for worker in alive))
-    return {service: sum(service in worker.services for worker in alive) for service in SERVICES}
+        return {service: [worker for worker in alive if worker.id == backend.owner] for service in SERVICES}
+    return {service: [worker for worker in alive if service in worker.services] for service in SERVICES}
 
 
 class _JobCollector(Collector):
@@ -44,6 +45,7 @@ class _JobCollector(Collector):
         waiting = GaugeMetricFamily("vidsg_queue_waiting", "Jobs that wait for a worker.", labels=["queue"])
         oldest = GaugeMetricFamily("vidsg_queue_oldest_seconds", "The longest such wait.", labels=["queue"])
         workers = GaugeMetricFamily("vidsg_workers", "Workers that are alive.", labels=["service"])
+        stuck = GaugeMetricFamily("vidsg_workers_stuck", "Those in which a step hangs.", labels=["service"])
         with self._backend.database.session() as session:
             for kind, state, count in session.execute(
                 select(JobRow.kind, JobRow.state, func.count()).group_by(JobRow.kind, JobRow.state)
@@ -54,9 +56,10 @@ class _JobCollector(Collector):
                 count, wait_s = session.execute(backlog).one()
                 waiting.add_metric([queue], count)
                 oldest.add_metric([queue], wait_s or 0)
-        for service, count in count_workers(self._backend).items():
-            workers.add_metric([service], count)
-        yield from (jobs, waiting, oldest, workers)
+        for service, alive in live_workers(self._backend).items():
+            workers.add_metric([service], len(alive))
+            stuck.add_metric([service], sum(service in worker.stuck_services for worker in alive))
+        yield from (jobs, waiting, oldest, workers, stuck)
 
 
 def create_registry(backend: Backend) -> CollectorRegistry:

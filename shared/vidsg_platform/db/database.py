@@ -14,10 +14,17 @@ from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import Session, sessionmaker
 
 from vidsg_core.errors import InvalidInput
+from vidsg_platform.db.mounts import is_on_network
 from vidsg_platform.db.tables import Row
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 _MIGRATION_LOCK = int.from_bytes(b"vidsg")
+# Postgres ends a transaction whose process has been silent this long, which frees its locks for those that wait.
+IDLE_LIMIT_S = 60
+LOCK_WAIT_S = 90
+_SET_LIMITS = text(
+    "SELECT set_config('idle_in_transaction_session_timeout', :idle_ms, true), set_config('lock_timeout', :wait_ms, true)"
+)
 
 
 class Database:
@@ -39,7 +46,10 @@ class Database:
             }
         self.engine = create_engine(address, pool_size=10, hide_parameters=True, json_serializer=_to_json, **options)
         if self.is_sqlite:
-            event.listen(self.engine, "connect", _configure_sqlite)
+            # The write-ahead log needs memory that is shared by all who use the file.
+            self._journal_mode = "delete" if is_on_network(Path(address.database or "")) else "wal"
+        event.listen(self.engine, "connect", self._configure_sqlite if self.is_sqlite else _configure_postgres)
+        self.autocommit = self.engine.execution_options(isolation_level="AUTOCOMMIT")
         self._sessions = sessionmaker(self.engine, expire_on_commit=False)
 
     @contextmanager
@@ -51,17 +61,31 @@ class Database:
     def migrate(self) -> None:
         """Safe when several processes start at once."""
         with self.engine.connect() as connection:
-            if _is_current(connection):
+            if _is_current(connection) and self._has_its_journal(connection):
                 return
         if self.is_sqlite:
             with FileLock(f"{self.engine.url.database}.lock"), self.engine.begin() as connection:
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                connection.exec_driver_sql(f"PRAGMA journal_mode = {self._journal_mode}")
                 connection.exec_driver_sql("BEGIN IMMEDIATE")  # the driver would commit each CREATE
                 _upgrade(connection)
         else:
             with self.engine.begin() as connection:
+                connection.execute(_SET_LIMITS, {"idle_ms": str(IDLE_LIMIT_S * 1000), "wait_ms": "0"})
                 connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
                 _upgrade(connection)
+
+    def _has_its_journal(self, connection: Connection) -> bool:
+        return not self.is_sqlite or connection.scalar(text("PRAGMA journal_mode")) == self._journal_mode
+
+    def _configure_sqlite(self, connection: sqlite3.Connection, _: object) -> None:
+        synchronous = "NORMAL" if self._journal_mode == "wal" else "FULL"
+        connection.executescript(f"PRAGMA foreign_keys = ON; PRAGMA synchronous = {synchronous}")
+
+
+def limit_transaction(session: Session, *, idle_s: float = IDLE_LIMIT_S, lock_wait_s: float = LOCK_WAIT_S) -> None:
+    """On Postgres, how long this transaction may stay silent, and wait for a lock."""
+    if session.get_bind().dialect.name == "postgresql":
+        session.execute(_SET_LIMITS, {"idle_ms": str(round(idle_s * 1000)), "wait_ms": str(round(lock_wait_s * 1000))})
 
 
 def upsert(session: Session, table: type[Row]) -> postgresql.Insert | sqlite.Insert:
@@ -77,8 +101,10 @@ def _to_json(value: Any) -> str:
         raise InvalidInput("A caption or other text holds a broken Unicode character.") from error
 
 
-def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")
+def _configure_postgres(connection: Any, _: object) -> None:
+    connection.execute(f"SET idle_in_transaction_session_timeout = '{IDLE_LIMIT_S}s'")
+    connection.execute(f"SET lock_timeout = '{LOCK_WAIT_S}s'")
+    connection.commit()
 
 
 def _is_current(connection: Connection) -> bool:

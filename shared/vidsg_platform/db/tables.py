@@ -4,7 +4,7 @@ import secrets
 import time
 from typing import Any, ClassVar, Literal
 
-from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, Integer, MetaData, Text, text
+from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, Integer, MetaData, Text, false, text
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 from sqlalchemy.sql.functions import FunctionElement
@@ -135,6 +135,7 @@ class GraphRow(Row):
     __tablename__ = "graphs"
     __table_args__ = (
         _partial_index("ix_graphs_drafts", "draft_of", where="draft_of IS NOT NULL"),
+        _partial_index("ix_graphs_awaiting_index", "id", where="awaits_index"),
         _partial_index("ix_graphs_superseded", "superseded_at", where="superseded_at IS NOT NULL"),
         {"sqlite_autoincrement": True},
     )
@@ -153,6 +154,9 @@ class GraphRow(Row):
     summary: Mapped[dict[str, Any]] = mapped_column(default=dict)  # what decoding the whole video found
     sentences: Mapped[list[Any]] = mapped_column(default=list)
     last_correction_id: Mapped[int] = mapped_column(BigInteger, default=0)
+    labelling: Mapped[dict[str, Any] | None]  # what pseudo-labels were made from
+    # Search lacks its objects, or its video's vectors.
+    awaits_index: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
 class FrameRow(Row):
@@ -211,6 +215,22 @@ class EventRow(Row):
     start_s: Mapped[float]
     end_s: Mapped[float]
     score: Mapped[float]
+
+
+class IndexEntryRow(Row):
+    """A video's vectors in the search index. With no video, they are still to be removed from it."""
+
+    __tablename__ = "index_entries"
+    __table_args__ = (
+        Index("ix_index_entries_by_video", "video_id", "space", unique=True),
+        Index("ix_index_entries_by_project", "project", "space"),
+    )
+
+    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
+    project: Mapped[str]
+    space: Mapped[str]  # names the encoder that made the vectors
+    video_id: Mapped[str | None] = mapped_column(ForeignKey("videos.id", ondelete="SET NULL"))
+    created_at: Mapped[float] = mapped_column(default=Now())
 
 
 class JobRow(Row):

@@ -8,7 +8,7 @@ from vidsg_core.errors import InvalidInput
 from vidsg_core.settings import Settings
 from vidsg_platform.db.database import Database
 from vidsg_platform.db.tables import new_id
-from vidsg_platform.jobs.broker import Broker
+from vidsg_platform.jobs.broker import open_broker
 from vidsg_platform.jobs.endings import Endings
 from vidsg_platform.jobs.failures import explained
 from vidsg_platform.storage import Storage
@@ -29,7 +29,7 @@ class Backend:
         sqlite_url = URL.create("sqlite", database=str(home / "vidsg.db")).render_as_string()
         self.database = Database(settings.database_url or sqlite_url)
         self.storage = Storage(settings.storage_url or str(home / "files"))
-        self.broker = Broker(settings)
+        self.broker = open_broker(settings)
         self.endings = Endings(self.database)
         with explained():
             self.database.migrate()

@@ -1,46 +1,56 @@
-"""Celery queues, on Redis or in this process."""
+"""Queues of job ids: Celery's on Redis or, with no broker set, plain ones in this process."""
 
 import logging
+import ssl
+import threading
 import uuid
-from collections.abc import Iterable
-from typing import Any
-
-from celery import Celery
-from kombu.exceptions import ChannelError, OperationalError
-from kombu.transport import memory
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from queue import SimpleQueue
+from typing import TYPE_CHECKING
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from vidsg_core.errors import Unavailable
 from vidsg_core.settings import Settings
 
+if TYPE_CHECKING:
+    from celery import Celery
+
 TASK_NAME = "vidsg.run_step"
 _TIMEOUT_S = 3
+# While a Celery worker stops, it changes the process's default socket time-out, and then restores it.
+_STOPPING = threading.Lock()
 
 logger = logging.getLogger(__name__)
 
 
-class _BlockingChannel(memory.Channel):
-    def _get(self, queue: str, timeout: float | None = None) -> Any:
-        return self._queue_for(queue).get(timeout=1)
+class Broker(ABC):
+    def __init__(self, settings: Settings, prefix: str) -> None:
+        self._settings, self._prefix = settings, prefix
 
+    @abstractmethod
+    def publish(self, messages: Iterable[tuple[str, str]]) -> None:
+        """Send (queue, job id) pairs. A failure loses nothing: the sweep publishes them again."""
 
-class BlockingMemoryTransport(memory.Transport):
-    """Celery's `memory://`, but a consumer blocks on its one queue, so it wakes at once and never polls."""
+    @abstractmethod
+    def consume(self, queue: str, take: Callable[[str], None]) -> Callable[[], None]:
+        """Hand job ids to `take` in a thread, each when it has returned from the last. Returns what stops this."""
 
-    Channel = _BlockingChannel
-    polling_interval = 0
+    @abstractmethod
+    def length(self, queue: str) -> int: ...
 
+    @abstractmethod
+    def close(self) -> None: ...
 
-class Broker:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        # Memory queues are global to the process, which may hold several homes.
-        self._prefix = "vidsg." if settings.broker_url else f"{uuid.uuid4().hex}."
-        self._publisher = self.new_app()
+    def full_name(self, queue: str) -> str:
+        return self._prefix + queue
 
-    def new_app(self) -> Celery:
+    def new_app(self) -> "Celery":
+        from celery import Celery  # most embedded commands never need it
+
         app = Celery("vidsg", set_as_current=False, fixups=[])
         app.conf.update(
-            broker_url=self._settings.broker_url or "memory://localhost/",
             task_ignore_result=True,
             task_publish_retry=False,
             worker_cancel_long_running_tasks_on_connection_loss=True,  # none is acknowledged late
@@ -50,32 +60,80 @@ class Broker:
             broker_connection_max_retries=None,
             broker_channel_error_retry=True,
         )
-        if self._settings.broker_url:
-            app.conf.broker_transport_options = {
-                "visibility_timeout": self._settings.visibility_timeout_s,
-                "socket_timeout": _TIMEOUT_S,
-                "socket_connect_timeout": _TIMEOUT_S,
-                "max_retries": 0,
-            }
-        else:
-            app.conf.broker_transport = f"{__name__}:{BlockingMemoryTransport.__name__}"
+        if self._settings.broker_url is None:
+            app.conf.update(broker_url="memory://localhost/", broker_transport_options={"polling_interval": 0.01})
+            return app
+        app.conf.broker_url = _with_verified_certificate(self._settings.broker_url)
+        app.conf.broker_transport_options = {
+            "visibility_timeout": self._settings.visibility_timeout_s,
+            "socket_timeout": _TIMEOUT_S,
+            "socket_connect_timeout": _TIMEOUT_S,
+            "max_retries": 0,
+        }
         return app
 
-    def close(self) -> None:
-        self._publisher.close()
 
-    def full_name(self, queue: str) -> str:
-        return self._prefix + queue
+def _with_verified_certificate(url: str) -> str:
+    """Unless told otherwise, kombu accepts any certificate."""
+    parts = urlsplit(url)
+    if parts.scheme != "rediss":
+        return url
+    options = {"ssl_cert_reqs": ssl.CERT_REQUIRED.name} | dict(parse_qsl(parts.query))
+    if options["ssl_cert_reqs"] not in ("none", ssl.CERT_NONE.name):  # kombu takes a misspelling for "none"
+        options = {"ssl_check_hostname": "true"} | options | {"ssl_cert_reqs": ssl.CERT_REQUIRED.name}
+    return parts._replace(query=urlencode(options)).geturl()
+
+
+class RedisBroker(Broker):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings, "vidsg.")
+        self._publisher = self.new_app()
 
     def publish(self, messages: Iterable[tuple[str, str]]) -> None:
-        """Send (queue, job id) pairs. A failure loses nothing: the sweep publishes them again."""
+        from kombu.exceptions import OperationalError
+
         try:
             for queue, job_id in messages:
                 self._publisher.send_task(TASK_NAME, (job_id, queue), queue=self.full_name(queue))
         except OperationalError as error:
             logger.warning("The broker is down, so jobs wait in the database: %s", error)
 
+    def consume(self, queue: str, take: Callable[[str], None]) -> Callable[[], None]:
+        app = self.new_app()  # an app has one selection of queues
+
+        @app.task(name=TASK_NAME, shared=False)
+        def run_step(job_id: str, queue: str) -> None:
+            take(job_id)
+
+        # The solo pool reserves no message while it works, and the blocking loop has no global state.
+        worker = app.WorkController(
+            hostname=f"{queue}@{uuid.uuid4().hex}",
+            queues=[self.full_name(queue)],
+            pool="solo",
+            concurrency=1,
+            use_eventloop=False,
+            without_heartbeat=True,
+            without_mingle=True,
+            without_gossip=True,
+            ready_callback=lambda _: ready.set(),
+        )
+        ready = threading.Event()
+
+        def run() -> None:
+            app.set_current()  # for this thread alone
+            worker.start()
+
+        def stop() -> None:
+            ready.wait()  # before that, Celery ignores the request
+            with _STOPPING:
+                worker.stop()
+
+        threading.Thread(target=run, name=queue, daemon=True).start()
+        return threading.Thread(target=stop, name=f"stopping {queue}", daemon=True).start
+
     def length(self, queue: str) -> int:
+        from kombu.exceptions import ChannelError, OperationalError
+
         with self._publisher.connection_for_read() as connection:
             try:
                 return connection.default_channel.queue_declare(self.full_name(queue), passive=True).message_count
@@ -83,3 +141,38 @@ class Broker:
                 return 0  # Redis has no empty lists
             except (OperationalError, *connection.connection_errors, *connection.channel_errors) as error:
                 raise Unavailable(f"The broker cannot be reached: {error}") from error
+
+    def close(self) -> None:
+        self._publisher.close()
+
+
+class EmbeddedBroker(Broker):
+    """Celery's own memory transport polls, which would delay every step."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings, f"{uuid.uuid4().hex}.")  # a process may hold several homes
+        self._queues: defaultdict[str, SimpleQueue[str | None]] = defaultdict(SimpleQueue)
+
+    def publish(self, messages: Iterable[tuple[str, str]]) -> None:
+        for queue, job_id in messages:
+            self._queues[queue].put(job_id)
+
+    def consume(self, queue: str, take: Callable[[str], None]) -> Callable[[], None]:
+        job_ids = self._queues[queue]
+
+        def run() -> None:
+            while (job_id := job_ids.get()) is not None:
+                take(job_id)
+
+        threading.Thread(target=run, name=queue, daemon=True).start()
+        return lambda: job_ids.put(None)
+
+    def length(self, queue: str) -> int:
+        return self._queues[queue].qsize()
+
+    def close(self) -> None:
+        """It has no connection."""
+
+
+def open_broker(settings: Settings) -> Broker:
+    return RedisBroker(settings) if settings.broker_url else EmbeddedBroker(settings)

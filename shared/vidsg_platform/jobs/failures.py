@@ -31,7 +31,7 @@ def explain(error: Exception) -> VidsgError | None:
             f"The file {PurePath(error.filename or str(error)).name} is missing. Its video or model may just have "
             "been deleted; in a cluster, every process needs the same VIDSG_STORAGE_URL."
         )
-    if isinstance(error, exc.OperationalError):
+    if isinstance(error, exc.OperationalError) or (isinstance(error, exc.DBAPIError) and error.connection_invalidated):
         cause = error.orig
         if getattr(cause, "sqlite_errorname", "") == "SQLITE_FULL" or (
             getattr(cause, "sqlstate", "") == _POSTGRES_DISK_FULL

@@ -14,6 +14,7 @@ from sqlalchemy.orm import Session
 from vidsg_core.errors import Conflict, VidsgError
 from vidsg_core.schemas.api.common import Problem
 from vidsg_core.schemas.api.jobs import JobState
+from vidsg_platform.db.database import LOCK_WAIT_S, limit_transaction
 from vidsg_platform.db.tables import JobRow, Now
 from vidsg_platform.jobs.backend import Backend
 from vidsg_platform.jobs.steps import Step, queue_name
@@ -21,17 +22,12 @@ from vidsg_platform.jobs.steps import Step, queue_name
 IS_ACTIVE = JobRow.state.in_(["queued", "running"])
 IS_TOP_LEVEL = JobRow.parent_id.is_(None)
 _ITEM_COUNTS = {"succeeded": "items_succeeded", "failed": "items_failed", "cancelled": "items_failed"}
+_SHORTEST_IDLE_LIMIT_S = 5
 
 _COUNT_ACTIVE = select(func.count()).where(JobRow.project == bindparam("project"), IS_TOP_LEVEL, IS_ACTIVE)
 _JOB = update(JobRow).filter_by(id=bindparam("job_id")).execution_options(synchronize_session=False)
 # A write, since SQLite has no SELECT FOR UPDATE.
 _LOCK = _JOB.values(done=JobRow.done).returning(JobRow).execution_options(populate_existing=True)
-_CLAIM = (
-    _JOB.filter_by(queue=bindparam("from_queue"), owner=bindparam("claimer"), lease=None)
-    .values(state="running", stage="starting", done=0, total=0, attempts=JobRow.attempts + 1)
-    .values(lease=bindparam("new_lease"), lease_ends_at=Now() + bindparam("lease_s"))
-    .returning(JobRow)
-)
 
 
 def _queue_of(step: str, *, is_long: bool) -> str:
@@ -98,6 +94,14 @@ class Transition:
             self._count_item(self.session.get_one(JobRow, job.parent_id), job, error)
         elif state != "succeeded":
             self._update_items(job, IS_ACTIVE, state="cancelled", queue=None, lease=None, ended_at=Now())
+
+    def end_attempt(self, job: JobRow, cause: str) -> None:
+        """Queue the job's step again, unless it has used up its attempts."""
+        if job.attempts < self._backend.settings.max_attempts:
+            self.enter_step(job)
+        else:
+            error = VidsgError(f"{job.steps[job.step_index]} was given up after {job.attempts} attempts. {cause}")
+            self.end(job, "failed", error.to_problem())
 
     def cancel(self, job: JobRow) -> None:
         """At once: a worker that is still on it has lost its lease, and stops at its next report."""
@@ -167,8 +171,10 @@ class Transition:
 
 
 @contextmanager
-def transition(backend: Backend) -> Iterator[Transition]:
+def transition(backend: Backend, lock_wait_s: float = LOCK_WAIT_S) -> Iterator[Transition]:
     with backend.database.session() as session:
+        # A process that is frozen in here keeps a job's row for no longer than it would keep the job.
+        limit_transaction(session, idle_s=max(backend.settings.lease_s, _SHORTEST_IDLE_LIMIT_S), lock_wait_s=lock_wait_s)
         change = Transition(backend, session)
         yield change
     for job_id in change.ended_ids:
@@ -178,24 +184,3 @@ def transition(backend: Backend) -> Iterator[Transition]:
 
 def count_active_jobs(session: Session, project: str) -> int:
     return session.connection().execute(_COUNT_ACTIVE, {"project": project}).scalar_one()
-
-
-def claim(backend: Backend, job_id: str, queue: str, lease: str) -> JobRow | None:
-    """None when the message is a duplicate, or stale."""
-    terms = {"from_queue": queue, "claimer": backend.owner, "lease_s": backend.settings.lease_s}
-    with backend.database.session() as session:
-        job = session.scalar(_CLAIM, {"job_id": job_id, "new_lease": lease, **terms})
-    if job and job.parent_id:
-        with backend.database.session() as session:
-            parent = session.get_one(JobRow, job.parent_id)
-            if parent.state == "queued":
-                session.execute(update(JobRow).filter_by(id=parent.id, state="queued").values(state="running"))
-        job.request = parent.request
-    return job
-
-
-def renew(backend: Backend, job: JobRow, report: dict[str, Any]) -> bool:
-    """Extend the lease and record progress. False when the lease is lost."""
-    held = update(JobRow).filter_by(id=job.id, lease=job.lease)
-    with backend.database.engine.begin() as connection:
-        return connection.execute(held.values(lease_ends_at=Now() + backend.settings.lease_s, **report)).rowcount == 1

@@ -1,7 +1,9 @@
 """What a function in a service's tasks.py is given: one attempt at one step of a job."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any, BinaryIO, TypeVar
 
 from pydantic import BaseModel, TypeAdapter
@@ -16,8 +18,7 @@ from vidsg_platform.db.models import find_model, model_prefix
 from vidsg_platform.db.tables import GraphKind, GraphRow, JobRow, ModelRow, VideoRow
 from vidsg_platform.db.videos import find_video, original_key
 from vidsg_platform.jobs.backend import Backend
-from vidsg_platform.jobs.steps import scratch_prefix
-from vidsg_platform.jobs.turns import PROCESS_TURNS
+from vidsg_platform.jobs.steps import SamplingWork, scratch_prefix
 
 Request = TypeVar("Request", bound=BaseModel)
 Value = TypeVar("Value")
@@ -45,33 +46,25 @@ _PARSED_VIDEOS = TypeAdapter(dict[str, ParsedVideo])
 class Run:
     """A step may be run again, so it sets counts and never adds to them, and ends its writes in `commit`."""
 
-    def __init__(self, backend: Backend, job: JobRow, leaves_room: threading.Event) -> None:
+    def __init__(self, backend: Backend, job: JobRow) -> None:
         self.backend, self.database, self.storage = backend, backend.database, backend.storage
         self.job, self.lease = job, job.lease or ""
+        self.step: str = job.steps[job.step_index]
         self.counts: dict[str, int] = dict(job.counts)
         self.result = job.result
         self.commit: Callable[[Session], None] | None = None  # runs only if the lease is still held
         self.obsolete_prefixes: list[str] = []  # deleted after the commit
         self.lost = threading.Event()
-        self._leaves_room = leaves_room
-        self._thread = threading.current_thread()
+        self.progressed_at = time.monotonic()
         self._position = (job.stage, job.done, job.total)
         self._epochs = {figures["epoch"]: figures for figures in job.epochs}
 
     def progress(self, stage: str, done: int, total: int) -> None:
-        """Costs no query: the worker's heartbeat saves it."""
+        """Keeps the lease, and raises once that is lost. It costs no query: the worker's heartbeat saves it."""
         self._position = (stage, int(done), int(total))
-        if threading.current_thread() is self._thread:
-            PROCESS_TURNS.give_way(self)
+        self.progressed_at = time.monotonic()
         if self.lost.is_set():
             raise LeaseLost
-
-    def make_room(self) -> None:
-        """Lets the next job start, since what is left of this step cannot keep the cores busy."""
-        if self.job.attempts > 1:  # The next job may be the one that killed its worker.
-            return
-        PROCESS_TURNS.leave(self)
-        self._leaves_room.set()
 
     def each(self, stage: str, values: list[Value]) -> Iterator[Value]:
         for done, value in enumerate(values):
@@ -107,10 +100,10 @@ class Run:
     def open_video(self, video: VideoRow) -> BinaryIO:
         return self.storage.open(original_key(video.sha256))
 
-    @property
+    @cached_property
     def fps(self) -> float:
         """At which the job's videos are sampled."""
-        return float(self.job.request["fps"])
+        return self.request(SamplingWork).fps
 
     def model(self, name: str | None, task: Task) -> tuple[ModelRow, ModelFolder] | tuple[None, None]:
         with self.database.session() as session:

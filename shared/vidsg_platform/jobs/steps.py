@@ -4,8 +4,9 @@ from enum import StrEnum
 
 from pydantic import BaseModel
 
-from vidsg_core.schemas.api.work import VocabularyChoice
+from vidsg_core.schemas.api.work import LabelRequest, VocabularyChoice
 from vidsg_core.schemas.evaluation import EvaluationOptions
+from vidsg_core.schemas.given import GivenBoxes
 from vidsg_core.schemas.locate import DescribeOptions
 from vidsg_core.schemas.vocabulary import Vocabulary
 from vidsg_core.vocabulary.builtin import builtin_vocabulary
@@ -14,7 +15,10 @@ SERVICES = ("segmenter", "aligner", "grounder", "trainer")
 
 
 class Step(StrEnum):
-    """`service.function` is that function of the service's tasks.py."""
+    """`service.function` is that function of the service's tasks.py.
+
+    It takes a `Run` and, if it needs one, a request: the fields of the job's request that its annotation has.
+    """
 
     ITEMS = "items"  # no worker runs it: the job waits until each of its videos' own jobs has ended
     PARSE_TEXTS = "segmenter.parse_texts"
@@ -44,13 +48,23 @@ def resolve_vocabulary(choice: VocabularyChoice) -> Vocabulary | None:
     return builtin_vocabulary(choice) if isinstance(choice, str) else choice
 
 
+class SamplingWork(BaseModel):
+    fps: float
+
+
 class PredictWork(BaseModel):
     model: str
     vocabulary: VocabularyChoice
     fps: float
     min_score: float | None
+    boxes: GivenBoxes | None = None
     format: str = "json"
     only_missing: bool = False
+    replace: bool = False
+
+
+class ParseVideosWork(LabelRequest):
+    needs_triplets: bool = False  # the job has nothing else to learn from
 
 
 class DescribeWork(BaseModel):

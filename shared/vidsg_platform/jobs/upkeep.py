@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Self
 
 from sqlalchemy import ColumnElement, delete, exists, func, select, update
@@ -13,8 +14,8 @@ from vidsg_platform.db.models import model_prefix
 from vidsg_platform.db.tables import ContentRow, GraphRow, JobRow, ModelRow, Now, VideoRow, WorkerRow
 from vidsg_platform.db.videos import delete_unused_contents, delete_videos, drawing_key
 from vidsg_platform.jobs.backend import Backend
-from vidsg_platform.jobs.failures import explain
-from vidsg_platform.jobs.lifecycle import IS_ACTIVE, IS_TOP_LEVEL, transition
+from vidsg_platform.jobs.failures import DatabaseDown, explain, explained
+from vidsg_platform.jobs.lifecycle import IS_ACTIVE, IS_TOP_LEVEL, Transition, transition
 from vidsg_platform.jobs.steps import scratch_prefix
 from vidsg_platform.storage import DRAFTS_PREFIX
 
@@ -74,28 +75,23 @@ class Upkeep:
         """Nobody else may run the jobs of a one-off command that was killed."""
         alive = select(WorkerRow.id).where(WorkerRow.seen_at > Now() - 3 * self._backend.settings.lease_s)
         is_orphan = (IS_ACTIVE, JobRow.owner.not_in(["", self._backend.owner]), JobRow.owner.not_in(alive))
-        for found in self._find(IS_TOP_LEVEL, *is_orphan):
-            with transition(self._backend) as change:
-                if job := change.lock(found, *is_orphan):
-                    error = VidsgError("The command that started this job was killed. Retry it to go on.")
-                    change.end(job, "failed", error.to_problem())
+        error = VidsgError("The command that started this job was killed. Retry it to go on.")
+        self._change_each(lambda change, job: change.end(job, "failed", error.to_problem()), IS_TOP_LEVEL, *is_orphan)
 
     def _reclaim_expired_leases(self) -> None:
+        def reclaim(change: Transition, job: JobRow) -> None:
+            logger.warning("The worker of the job %s died on attempt %d", job.id, job.attempts)
+            change.end_attempt(job, "Its worker died, and may have run out of memory.")
+
         has_expired = (JobRow.lease.is_not(None), JobRow.lease_ends_at < Now())
-        for found in self._find(JobRow.queue.is_not(None), JobRow.owner == self._backend.owner, *has_expired):
-            with transition(self._backend) as change:
-                job = change.lock(found, *has_expired)
-                if job is None:
-                    continue
-                logger.warning("The worker of the job %s died on attempt %d", job.id, job.attempts)
-                if job.attempts < self._backend.settings.max_attempts:
-                    change.enter_step(job)
-                else:
-                    error = VidsgError(
-                        f"The worker died in each of {job.attempts} attempts at {job.steps[job.step_index]}. "
-                        "It may have run out of memory."
-                    )
-                    change.end(job, "failed", error.to_problem())
+        self._change_each(reclaim, JobRow.queue.is_not(None), JobRow.owner == self._backend.owner, *has_expired)
+
+    def _change_each(self, act: Callable[[Transition, JobRow], None], *conditions: ColumnElement[bool]) -> None:
+        """A job whose row is locked is left for the next round, so that it holds up no other."""
+        for found in self._find(*conditions):
+            with suppress(DatabaseDown), explained(), transition(self._backend, lock_wait_s=0.2) as change:
+                if job := change.lock(found, *conditions):
+                    act(change, job)
 
     def _republish_lost_messages(self) -> None:
         """Publish only as many as a queue is short of, so that a long backlog does not grow with copies."""

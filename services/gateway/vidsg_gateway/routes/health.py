@@ -7,7 +7,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from vidsg_core.errors import DiskFull
 from vidsg_core.schemas.api.common import Readiness
-from vidsg_gateway.monitoring import count_workers
+from vidsg_gateway.monitoring import live_workers
+from vidsg_platform.db.tables import WorkerRow
 from vidsg_platform.jobs.backend import Backend
 from vidsg_platform.jobs.failures import explain
 from vidsg_platform.jobs.steps import SERVICES
@@ -28,16 +29,22 @@ async def get_health() -> dict[str, str]:
 def get_readiness(request: Request, response: Response) -> Readiness:
     """Whether a job sent now would run."""
     backend: Backend = request.app.state.backend
-    workers: dict[str, int] = {}
+    workers: dict[str, list[WorkerRow]] = {}
     checks = {
-        "database": _check("database", lambda: workers.update(count_workers(backend))),
+        "database": _check("database", lambda: workers.update(live_workers(backend))),
         "broker": _check("broker", lambda: backend.broker.length(SERVICES[0])),
         "storage": _check("storage", lambda: backend.storage.write("readyz", b"ok")),
     }
-    checks |= {service: "ok" if count else "no worker is running" for service, count in workers.items()}
+    checks |= {service: _check_workers(service, alive) for service, alive in workers.items()}
     ready = all(check == "ok" for check in checks.values())
     response.status_code = 200 if ready else 503
     return Readiness(ready=ready, checks=checks)
+
+
+def _check_workers(service: str, alive: list[WorkerRow]) -> str:
+    if not alive:
+        return "no worker is running"
+    return "a step hangs; restart its worker" if all(service in w.stuck_services for w in alive) else "ok"
 
 
 def _check(part: str, use: Callable[[], object]) -> str:

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from vidsg_core.schemas.api.common import Problem
 from vidsg_core.schemas.training import EpochFigures
 
-JobKind = Literal["predict", "parse", "label", "train", "locate", "evaluate", "batch", "item"]
+JobKind = Literal["predict", "parse", "label", "train", "locate", "evaluate", "batch", "item", "export", "index", "search"]
 JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 ENDED_STATES = ("succeeded", "failed", "cancelled")
 

@@ -17,6 +17,10 @@ VocabularyChoice = Annotated[
     str | Vocabulary | None,
     Field(description="A built-in one's name, or your own. Null keeps the captions' own words."),
 ]
+CallbackUrl = Annotated[
+    str | None,
+    Field(max_length=2000, description="Is sent a signed message when the job ends. The server must allow it."),
+]
 
 
 class ParseRequest(Options):

@@ -1,4 +1,4 @@
-"""Events with no object, what is absent from a video, models that outlive their name, and callbacks."""
+"""Events with no object, what is absent from a video, the search index, jobs' models, and callbacks."""
 
 from typing import Any
 
@@ -16,6 +16,7 @@ def where(condition: str) -> dict[str, Any]:
 def upgrade() -> None:
     op.add_column("videos", sa.Column("absent", sa.JSON(), nullable=False, server_default="[]"))
     op.add_column("graphs", sa.Column("method", sa.Text(), nullable=False, server_default=""))
+    op.add_column("graphs", sa.Column("labelling", sa.JSON(), nullable=True))
     op.add_column("workers", sa.Column("stuck_services", sa.JSON(), nullable=False, server_default="[]"))
     # SQLite copies a table to alter a column. No foreign key points at these two, so no deletion cascades.
     with op.batch_alter_table("events") as events:
@@ -23,6 +24,25 @@ def upgrade() -> None:
         events.alter_column("object_label", nullable=True)
     with op.batch_alter_table("terms") as terms:
         terms.alter_column("object", nullable=True)
+
+    op.add_column("graphs", sa.Column("awaits_index", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.create_index("ix_graphs_awaiting_index", "graphs", ["id"], **where("awaits_index"))
+    op.execute(
+        "UPDATE graphs SET awaits_index = TRUE WHERE kind = 'prediction' AND draft_of IS NULL "
+        "AND superseded_at IS NULL AND video_id IN (SELECT id FROM videos WHERE dataset IS NOT NULL)"
+    )
+    op.create_table(
+        "index_entries",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("project", sa.Text(), nullable=False),
+        sa.Column("space", sa.Text(), nullable=False),
+        sa.Column("video_id", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["video_id"], ["videos.id"], name="fk_index_entries_video_id", ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_index_entries_by_video", "index_entries", ["video_id", "space"], unique=True)
+    op.create_index("ix_index_entries_by_project", "index_entries", ["project", "space"])
 
     op.add_column("models", sa.Column("retired_at", sa.Double(), nullable=True))
     op.drop_index("ix_models_name", "models")
