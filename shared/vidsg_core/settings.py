@@ -55,6 +55,7 @@ class Settings(EnvironmentSettings):
 
     allowed_origins: _Words = []
     fetch_prefixes: _Words = []
+    fetch_timeout_s: PositiveFloat = 30
     callback_prefixes: _Words = []
     heartbeat_file: Path | None = None
     log_format: Literal["auto", "text", "json"] = "auto"

@@ -23,7 +23,8 @@ _MIGRATION_LOCK = int.from_bytes(b"vidsg")
 IDLE_LIMIT_S = 60
 LOCK_WAIT_S = 90
 _SET_LIMITS = text(
-    "SELECT set_config('idle_in_transaction_session_timeout', :idle_ms, true), set_config('lock_timeout', :wait_ms, true)"
+    "SELECT set_config('idle_in_transaction_session_timeout', :idle_ms, true), "
+    "set_config('lock_timeout', :wait_ms, true)"
 )
 
 

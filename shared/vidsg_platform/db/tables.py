@@ -97,6 +97,7 @@ class VideoRow(Row):
     dataset: Mapped[str | None]  # null for a one-off upload
     sha256: Mapped[str] = mapped_column(ForeignKey("contents.sha256"))
     path: Mapped[str]
+    origin: Mapped[str | None]  # a digest of the file's real path on the client, whatever `path` it was given by
     captions: Mapped[list[Any]] = mapped_column(default=list)
     absent: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")  # what does not happen in it
     user_metadata: Mapped[dict[str, Any]] = mapped_column(default=dict)
@@ -193,7 +194,7 @@ class TermRow(Row):
     model: Mapped[str]
     subject: Mapped[str]
     predicate: Mapped[str]
-    object: Mapped[str | None]
+    object: Mapped[str]
     best_score: Mapped[float]  # an upper bound: it is not lowered when events go
 
 
@@ -275,6 +276,7 @@ class JobRow(Row):
     done: Mapped[int] = mapped_column(default=0)
     total: Mapped[int] = mapped_column(default=0)
     counts: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    notes: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")
     epochs: Mapped[list[Any]] = mapped_column(default=list)
     result: Mapped[dict[str, Any] | None]
     error: Mapped[dict[str, Any] | None]

@@ -174,7 +174,9 @@ class Transition:
 def transition(backend: Backend, lock_wait_s: float = LOCK_WAIT_S) -> Iterator[Transition]:
     with backend.database.session() as session:
         # A process that is frozen in here keeps a job's row for no longer than it would keep the job.
-        limit_transaction(session, idle_s=max(backend.settings.lease_s, _SHORTEST_IDLE_LIMIT_S), lock_wait_s=lock_wait_s)
+        limit_transaction(
+            session, idle_s=max(backend.settings.lease_s, _SHORTEST_IDLE_LIMIT_S), lock_wait_s=lock_wait_s
+        )
         change = Transition(backend, session)
         yield change
     for job_id in change.ended_ids:

@@ -34,6 +34,7 @@ class Job(BaseModel):
     video: JobVideo | None
     items_url: str | None = Field(description="Where a job over many videos reports on each.")
     counts: dict[str, int] = Field(examples=[{"items": 1000, "items_failed": 2, "prompt_tokens": 5310}])
+    notes: list[str] = Field([], description="What was sent but not used, such as a stray file in an archive.")
     epochs: list[EpochFigures] = Field(description="A training's curves so far.")
     created_at: datetime
     ended_at: datetime | None

@@ -15,15 +15,15 @@ def where(condition: str) -> dict[str, Any]:
 
 def upgrade() -> None:
     op.add_column("videos", sa.Column("absent", sa.JSON(), nullable=False, server_default="[]"))
+    op.add_column("videos", sa.Column("origin", sa.Text(), nullable=True))
+    op.add_column("jobs", sa.Column("notes", sa.JSON(), nullable=False, server_default="[]"))
     op.add_column("graphs", sa.Column("method", sa.Text(), nullable=False, server_default=""))
     op.add_column("graphs", sa.Column("labelling", sa.JSON(), nullable=True))
     op.add_column("workers", sa.Column("stuck_services", sa.JSON(), nullable=False, server_default="[]"))
-    # SQLite copies a table to alter a column. No foreign key points at these two, so no deletion cascades.
+    # SQLite copies a table to alter a column. No foreign key points at this one, so no deletion cascades.
     with op.batch_alter_table("events") as events:
         events.alter_column("object", nullable=True)
         events.alter_column("object_label", nullable=True)
-    with op.batch_alter_table("terms") as terms:
-        terms.alter_column("object", nullable=True)
 
     op.add_column("graphs", sa.Column("awaits_index", sa.Boolean(), nullable=False, server_default=sa.false()))
     op.create_index("ix_graphs_awaiting_index", "graphs", ["id"], **where("awaits_index"))
