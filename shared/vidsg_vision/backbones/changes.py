@@ -32,6 +32,10 @@ def changed_patches(colours: np.ndarray, earlier: np.ndarray) -> np.ndarray:
     return _by_patch(np.abs(colours - earlier), colours) > CHANGE_LEVELS
 
 
+def has_faint_change(colours: np.ndarray, earlier: np.ndarray) -> bool:
+    return bool(_by_patch(np.abs(colours - earlier), colours).max() > FAINT_CHANGE_LEVELS)
+
+
 def _largest_around(colours: np.ndarray) -> np.ndarray:
     padded = np.pad(colours, ((1, 1), (1, 1), (0, 0)), "edge")
     rows = np.maximum(np.maximum(padded[:-2], padded[1:-1]), padded[2:])

@@ -7,23 +7,23 @@ import numpy as np
 import torch
 
 from vidsg_core.arrays import unit
-from vidsg_core.progress import Progress
 from vidsg_vision.backbones.cells import Cells, EncodeFrames
-from vidsg_vision.backbones.checkpoints import Checkpoint, load_once
+from vidsg_vision.backbones.checkpoints import Checkpoint
 from vidsg_vision.backbones.devices import device, float_dtype
+from vidsg_vision.backbones.loading import load_once
+from vidsg_vision.backbones.model_files import encoder_fingerprint
 from vidsg_vision.backbones.patches import PatchGrid
-from vidsg_vision.backbones.runtime import shared_runtime
-from vidsg_vision.backbones.settings import network_settings
+from vidsg_vision.backbones.runtime import load_runtime
+from vidsg_vision.backbones.settings import OPEN_CLIP_PREFIX, network_settings
 from vidsg_vision.backbones.siglip import SiglipBackbone, SiglipPoolingHead
 from vidsg_vision.backbones.streams import PictureStream, reuses_tokens
 from vidsg_vision.backbones.text_cache import TextCache
 from vidsg_vision.backbones.text_models import TextTower
-
-OPEN_CLIP_PREFIX = "open_clip:"
+from vidsg_vision.backbones.threads import limit_threads
 
 
 class Encoder(Protocol):
-    def open_stream(self, progress: Progress) -> EncodeFrames:
+    def open_stream(self) -> EncodeFrames:
         """For one stretch of one video."""
 
     def finish(self, pooled: np.ndarray) -> np.ndarray:
@@ -35,12 +35,12 @@ class Encoder(Protocol):
 
 class SiglipEncoder:
     def __init__(self, name: str) -> None:
-        self._name = name
+        self._runtime = load_once(lambda: load_runtime(SiglipBackbone, Checkpoint(name)))
         self._head = load_once(lambda: SiglipPoolingHead(Checkpoint(name)).to(device(), float_dtype()))
         self._text_tower = load_once(lambda: TextTower(Checkpoint(name), "SiglipTextModel"))
 
-    def open_stream(self, progress: Progress) -> EncodeFrames:
-        runtime, width = shared_runtime(SiglipBackbone, self._name, progress), self._head().mix.in_features
+    def open_stream(self) -> EncodeFrames:
+        runtime, width = self._runtime(), self._head().mix.in_features
         stream = PictureStream(runtime, PatchGrid(runtime.grid_side, runtime.grid_side))
 
         def encode(pictures: Sequence[np.ndarray], watched: np.ndarray) -> list[Cells]:
@@ -54,7 +54,8 @@ class SiglipEncoder:
 
     @torch.inference_mode()
     def finish(self, pooled: np.ndarray) -> np.ndarray:
-        return unit(self._head()(torch.from_numpy(pooled).to(device(), float_dtype())).float().cpu().numpy())
+        with limit_threads(1):
+            return unit(self._head()(torch.from_numpy(pooled).to(device(), float_dtype())).float().cpu().numpy())
 
     def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
         return self._text_tower().embed(texts, pad_fully=True)  # It was trained so, and reads the last token.
@@ -75,14 +76,12 @@ def embed_sentences(texts: Sequence[str]) -> np.ndarray:
     return encoder().embed_texts(texts)
 
 
-@load_once
-def _phrase_cache() -> TextCache:
-    return TextCache(network_settings().encoder, embed_sentences)
+_phrase_cache = TextCache(lambda: f"{encoder_fingerprint()} {float_dtype()}", embed_sentences)
 
 
 def embed_phrases(texts: Sequence[str]) -> np.ndarray:
     """`embed_sentences` for texts that come up again and again: they are kept on disk."""
-    return _phrase_cache()(texts)
+    return _phrase_cache(texts)
 
 
 def embed_things(names: Sequence[str]) -> np.ndarray:

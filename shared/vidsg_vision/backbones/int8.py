@@ -15,8 +15,9 @@ from torch import Tensor
 
 from vidsg_core.errors import Unavailable
 from vidsg_core.progress import Progress
-from vidsg_vision.backbones.checkpoints import WEIGHTS, Checkpoint
+from vidsg_vision.backbones.checkpoints import Checkpoint
 from vidsg_vision.backbones.devices import float_dtype
+from vidsg_vision.backbones.model_files import weight_files
 from vidsg_vision.backbones.settings import network_settings
 from vidsg_vision.backbones.threads import PASS_THREADS
 from vidsg_vision.backbones.vit import Backbone, Session
@@ -85,7 +86,7 @@ class Int8Runtime:
 
 
 def _cache_path(checkpoint: Checkpoint) -> Path:
-    weights = (checkpoint.folder / WEIGHTS).resolve()
+    weights = weight_files(checkpoint.folder)[0].resolve()
     identity = f"{RECIPE_VERSION} {openvino.__version__} {weights} {weights.stat().st_mtime_ns}"
     folder = network_settings().cache / "int8"
     folder.mkdir(parents=True, exist_ok=True)

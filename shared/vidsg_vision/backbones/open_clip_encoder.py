@@ -9,7 +9,6 @@ from PIL import Image
 from vidsg_core import boxes
 from vidsg_core.arrays import unit
 from vidsg_core.errors import Unavailable
-from vidsg_core.progress import Progress
 from vidsg_vision.backbones.cells import Cells, EncodeFrames
 from vidsg_vision.backbones.devices import device
 
@@ -36,7 +35,7 @@ class OpenClipEncoder:
         self._model.eval()
         self._tokenize = open_clip.get_tokenizer(architecture)
 
-    def open_stream(self, progress: Progress) -> EncodeFrames:
+    def open_stream(self) -> EncodeFrames:
         return lambda pictures, watched: [self._encode(Image.fromarray(pixels)) for pixels in pictures]
 
     @torch.inference_mode()

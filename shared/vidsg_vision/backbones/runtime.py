@@ -1,15 +1,15 @@
 """Running a backbone: in PyTorch here, or in int8 through `int8.py`."""
 
-import threading
 from typing import Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from vidsg_core.progress import Progress
+from vidsg_core.progress import report_progress
 from vidsg_vision.backbones.checkpoints import Checkpoint
 from vidsg_vision.backbones.devices import device, float_dtype, precision
+from vidsg_vision.backbones.threads import network_pass
 from vidsg_vision.backbones.vit import Backbone, Session
 
 
@@ -28,11 +28,10 @@ class TorchRuntime:
     def __init__(self, backbone: Backbone, target: torch.device, dtype: torch.dtype) -> None:
         self.patch_px, self.grid_side = backbone.patch_px, backbone.grid_side
         self._backbone, self._device = backbone.to(target, dtype).eval(), target
-        self._passes = threading.Semaphore(backbone.passes_at_once)
 
     @torch.inference_mode()
     def _run(self, *inputs: Tensor) -> tuple[np.ndarray, list[Tensor]]:
-        with self._passes:
+        with network_pass():
             outputs, *memory = self._backbone(*(tensor.to(self._device) for tensor in inputs))
             return outputs.float().cpu().numpy(), memory
 
@@ -51,22 +50,10 @@ class TorchRuntime:
         return self._run(patches, cells, torch.arange(len(cells)))[0]
 
 
-_runtimes: dict[str, Runtime] = {}
-_loading: dict[str, threading.Lock] = {}
-
-
-def shared_runtime(kind: type[Backbone], name: str, progress: Progress) -> Runtime:
-    """Loaded on first use, once per process."""
-    with _loading.setdefault(name, threading.Lock()):
-        if name not in _runtimes:
-            progress(f"loading {name}", 0, 1)
-            _runtimes[name] = _load(kind, Checkpoint(name), progress)
-        return _runtimes[name]
-
-
-def _load(kind: type[Backbone], checkpoint: Checkpoint, progress: Progress) -> Runtime:
+def load_runtime(kind: type[Backbone], checkpoint: Checkpoint) -> Runtime:
+    report_progress(f"loading {checkpoint.name}", 0, 1)
     if precision() == "int8":
         from vidsg_vision.backbones.int8 import Int8Runtime
 
-        return Int8Runtime(kind, checkpoint, progress)
+        return Int8Runtime(kind, checkpoint, report_progress)
     return TorchRuntime(kind(checkpoint), device(), float_dtype())

@@ -10,10 +10,14 @@ from pydantic import Field
 from vidsg_core.settings import EnvironmentSettings
 
 Precision = Literal["int8", "bfloat16", "float16", "float32"]
+OPEN_CLIP_PREFIX = "open_clip:"
 
 
 class NetworkSettings(EnvironmentSettings):
-    detector: str = Field("google/owlvit-base-patch32", description="An OWL-ViT checkpoint or its folder.")
+    detector: str = Field(
+        "google/owlvit-base-patch32",
+        description="OWL-ViT or one of transformers' object detectors: `NAME[@REVISION]` or a folder.",
+    )
     encoder: str = Field(
         "google/siglip-base-patch16-224",
         description="A SigLIP checkpoint or its folder, or `open_clip:ARCHITECTURE/PRETRAINED`.",

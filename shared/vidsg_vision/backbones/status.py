@@ -1,9 +1,10 @@
 """What `vidsg doctor` and `vidsg download` need from the networks."""
 
+import numpy as np
 import torch
 
-from vidsg_core.progress import Progress
-from vidsg_vision.backbones.detector import detector_runtime
+from vidsg_core.progress import Progress, reporting_to
+from vidsg_vision.backbones.detector import detector
 from vidsg_vision.backbones.devices import device, matrix_instructions, precision
 from vidsg_vision.backbones.encoder import encoder
 from vidsg_vision.backbones.settings import network_settings
@@ -25,5 +26,6 @@ def describe_runtime() -> dict[str, str]:
 
 def prepare_networks(progress: Progress) -> None:
     """Downloads the detector and the encoder, and quantises them where this machine runs int8."""
-    detector_runtime(progress)
-    encoder().open_stream(progress)
+    with reporting_to(progress):
+        detector().open_stream(np.zeros((1, 1, 3), np.uint8), 1)
+        encoder().open_stream()

@@ -20,6 +20,8 @@ REFRESH_AFTER = 16
 # The runtime compiles kernels for each new number of patches, so the next most changed ones round it up.
 COUNT_STEP = 12
 WATCHED_SHARE = 0.3  # of a patch, inside a watched box
+REACH = 0.03  # of the frame, on each side of a person
+NOWHERE = np.zeros((0, 4), np.float32)
 
 # changed patches [N] -> the patches [N] whose outputs describe what changed
 Dependants = Callable[[np.ndarray], np.ndarray]
@@ -28,6 +30,11 @@ Dependants = Callable[[np.ndarray], np.ndarray]
 def reuses_tokens() -> bool:
     # A GPU is quicker on a batch of whole frames than on scraps of one.
     return network_settings().reuse and device().type == "cpu"
+
+
+def within_reach(people: np.ndarray) -> np.ndarray:
+    """The boxes [P, 4] in which people handle things, and which are therefore watched."""
+    return people + np.array([-REACH, -REACH, REACH, REACH], np.float32)
 
 
 class PictureStream:

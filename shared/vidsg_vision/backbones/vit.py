@@ -87,7 +87,7 @@ class Backbone(nn.Module):
         super().__init__()
         weights = checkpoint.tensors(self.prefix)
         config = checkpoint.read_json("config.json")["vision_config"]
-        colours = checkpoint.read_json("preprocessor_config.json")
+        colours = checkpoint.image_settings()
         kernel = weights["embeddings.patch_embedding.weight"]  # [D, 3, patch_px, patch_px]
         self.width, self.patch_px = kernel.shape[0], kernel.shape[-1]
         self.epsilon = config.get("layer_norm_eps", self.default_epsilon)

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from vidsg_vision.backbones.checkpoints import Checkpoint, load_once
+from vidsg_vision.backbones.checkpoints import Checkpoint
+from vidsg_vision.backbones.loading import load_once
+from vidsg_vision.backbones.model_files import fingerprint
 from vidsg_vision.backbones.text_cache import TextCache
 
 WORD_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -44,4 +46,4 @@ def _embed(texts: Sequence[str]) -> np.ndarray:
     return torch.nn.functional.normalize((tokens * mask[..., None]).sum(1), dim=1).numpy()
 
 
-_cache = TextCache(WORD_MODEL, _embed)
+_cache = TextCache(lambda: fingerprint(WORD_MODEL), _embed)

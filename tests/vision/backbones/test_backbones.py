@@ -12,14 +12,14 @@ import transformers
 
 from vidsg_core import boxes
 from vidsg_core.arrays import unit
-from vidsg_core.progress import ignore_progress
 from vidsg_testing import samples
 from vidsg_vision.backbones.cells import Cells
 from vidsg_vision.backbones.changes import block_colours, changed_patches, is_cut
 from vidsg_vision.backbones.checkpoints import Checkpoint
-from vidsg_vision.backbones.detector import decode_detections, detector_runtime, embed_names
+from vidsg_vision.backbones.detector import detector, embed_names
 from vidsg_vision.backbones.encoder import encoder
-from vidsg_vision.backbones.owlvit import OwlVitBackbone
+from vidsg_vision.backbones.owlvit.network import OwlVitBackbone
+from vidsg_vision.backbones.owlvit.outputs import decode_detections, raw_logits
 from vidsg_vision.backbones.patches import PatchGrid, resize_to_patches
 from vidsg_vision.backbones.runtime import TorchRuntime
 from vidsg_vision.backbones.settings import network_settings
@@ -42,7 +42,7 @@ def run(runtime, pixels, grid):
 
 
 def normalised(name, pixels):
-    colours = Checkpoint(name).read_json("preprocessor_config.json")
+    colours = Checkpoint(name).image_settings()
     return torch.tensor((pixels / 255 - colours["image_mean"]) / colours["image_std"]).float().permute(2, 0, 1)[None]
 
 
@@ -54,7 +54,7 @@ def test_the_detector_equals_transformers():
     logits = stock.class_predictor(features.flatten(1, 2), torch.tensor(queries)[None])[0][0]
     centre_and_size = stock.box_predictor(features.flatten(1, 2), features)[0].numpy()
     ours = decode_detections(run(exact(OwlVitBackbone, DETECTOR), pixels, grid), grid, 24)
-    assert ours.logits(queries) == pytest.approx(logits.numpy(), abs=0.02)
+    assert raw_logits(ours, queries) == pytest.approx(logits.numpy(), abs=0.02)
     assert ours.boxes == pytest.approx(boxes.from_centres(*np.hsplit(centre_and_size, 2)).clip(0, 1), abs=2e-3)
 
 
@@ -71,16 +71,16 @@ def test_this_machines_precision_finds_what_float32_does():
     pixels, queries = samples.compose(SCENE, (480, 270)), embed_names(["person", "cup"])
     fast, slow = (
         decode_detections(run(runtime, pixels, WIDE), WIDE, 24)
-        for runtime in (detector_runtime(ignore_progress), exact(OwlVitBackbone, DETECTOR))
+        for runtime in (detector().runtime(), exact(OwlVitBackbone, DETECTOR))
     )
-    best = [found.boxes[found.logits(queries).argmax(axis=0)] for found in (fast, slow)]
+    best = [found.boxes[raw_logits(found, queries).argmax(axis=0)] for found in (fast, slow)]
     assert boxes.iou(*best).min() > 0.85
-    assert fast.logits(queries).max(axis=0) == pytest.approx(slow.logits(queries).max(axis=0), abs=0.4)
+    assert raw_logits(fast, queries).max(axis=0) == pytest.approx(raw_logits(slow, queries).max(axis=0), abs=0.4)
 
 
 @pytest.mark.parametrize("float32", [False, True])
 def test_recomputing_some_patches_of_the_same_picture_changes_nothing(float32):
-    runtime = exact(OwlVitBackbone, DETECTOR) if float32 else detector_runtime(ignore_progress)
+    runtime = exact(OwlVitBackbone, DETECTOR) if float32 else detector().runtime()
     patches, cells = resize_to_patches(torch.tensor(samples.compose(SCENE)), WIDE, 32), WIDE.cells(24)
     session = runtime.session(len(cells))
     whole = session(patches, cells, torch.arange(len(cells)))
@@ -89,7 +89,7 @@ def test_recomputing_some_patches_of_the_same_picture_changes_nothing(float32):
 
 
 def stale_after(before, after, watched=()):
-    stream, watched = PictureStream(detector_runtime(ignore_progress), WIDE), np.reshape(watched, (-1, 4))
+    stream, watched = PictureStream(detector().runtime(), WIDE), np.reshape(watched, (-1, 4))
     everything = stream.stale(before, watched)
     assert len(everything) == WIDE.rows * WIDE.columns
     stream.update(before, everything)

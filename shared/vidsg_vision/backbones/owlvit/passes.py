@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import binary_dilation
 
-from vidsg_core.vocabulary.knowledge import knowledge
 from vidsg_vision.backbones.changes import changed_share
 from vidsg_vision.backbones.detections import Detections
-from vidsg_vision.backbones.detector import decode_detections, embed_names
+from vidsg_vision.backbones.owlvit.outputs import decode_detections, raw_logits
 from vidsg_vision.backbones.patches import PatchGrid
 from vidsg_vision.backbones.runtime import Runtime
 from vidsg_vision.backbones.streams import PictureStream
@@ -17,7 +17,15 @@ from vidsg_vision.backbones.streams import PictureStream
 # A box comes from one patch, but is out of date once this much of the area under it has changed.
 OUTDATED_SHARE = 0.04
 LEAST_WATCHED_LOGIT = -3.0
-LEAST_SURE_LOGIT = -2.0
+LEAST_CONFIDENT_LOGIT = -2.0
+
+
+class Queries(NamedTuple):
+    """Embeddings [N, C] of the names that guide the passes."""
+
+    things: np.ndarray
+    people: np.ndarray
+    hand: np.ndarray
 
 
 @dataclass
@@ -28,9 +36,9 @@ class Candidates(Detections):
 class DetectorPass:
     """One candidate for each patch of each picture. The methods are those of a `PictureStream`."""
 
-    def __init__(self, runtime: Runtime, grid: PatchGrid) -> None:
+    def __init__(self, runtime: Runtime, queries: Queries, grid: PatchGrid) -> None:
         self._grid, self._grid_side = grid, runtime.grid_side
-        self._names = embed_names(knowledge().things)
+        self._names = queries.things
         self._stream = PictureStream(runtime, grid)
         self._outputs: np.ndarray | None = None
         self._latest: Candidates
@@ -48,10 +56,10 @@ class DetectorPass:
         if outputs is not self._outputs:
             regions = decode_detections(outputs, self._grid, self._grid_side)
             if self._outputs is None:
-                best = regions.logits(self._names).max(axis=1)
+                best = raw_logits(regions, self._names).max(axis=1)
             else:
                 best, fresh = self._latest.best_logits.copy(), (outputs[:, :4] != self._outputs[:, :4]).any(axis=1)
-                best[fresh] = regions[fresh].logits(self._names).max(axis=1)
+                best[fresh] = raw_logits(regions[fresh], self._names).max(axis=1)
             self._outputs, self._latest = outputs, Candidates(**regions.columns(), best_logits=best)
         return self._latest
 
@@ -59,5 +67,5 @@ class DetectorPass:
         outdated = self._latest.best_logits > LEAST_WATCHED_LOGIT
         outdated[outdated] = changed_share(self._latest.boxes[outdated], changed, self._grid) > OUTDATED_SHARE
         # As a thing moves, a neighbouring patch may take over its box.
-        sure = outdated & (self._latest.best_logits > LEAST_SURE_LOGIT)
-        return outdated | binary_dilation(sure.reshape(self._grid), np.ones((3, 3))).ravel()
+        confident = outdated & (self._latest.best_logits > LEAST_CONFIDENT_LOGIT)
+        return outdated | binary_dilation(confident.reshape(self._grid), np.ones((3, 3))).ravel()

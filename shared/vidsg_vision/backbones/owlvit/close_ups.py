@@ -7,12 +7,12 @@ from scipy.special import expit
 
 from vidsg_core import boxes
 from vidsg_vision.backbones.changes import block_colours, changed_patches, changed_share
-from vidsg_vision.backbones.detector import embed_names
+from vidsg_vision.backbones.owlvit.outputs import raw_logits
+from vidsg_vision.backbones.owlvit.passes import Candidates, DetectorPass, Queries
+from vidsg_vision.backbones.owlvit.whole_frames import View
 from vidsg_vision.backbones.patches import PatchGrid
 from vidsg_vision.backbones.runtime import Runtime
 from vidsg_vision.backbones.streams import reuses_tokens
-from vidsg_vision.perception.passes import Candidates, DetectorPass
-from vidsg_vision.perception.whole_frames import View
 
 ZOOM = 1.7
 GRID_SHARE = 0.75  # of the detector's full side
@@ -23,16 +23,16 @@ KEPT = 48
 # table get one in every frame, and a moving camera, under which nothing can be reused, in one of three.
 ALLOWANCE_PER_S = {0.35: 1.1, 0.6: 0.6}
 MOST_SAVED = 2.0
-LEASH = 0.12  # of the crop's side: how far the hands may stray from its centre before it follows them
+MOST_DRIFT = 0.12  # of the crop's side: how far the hands may stray from its centre before it follows them
 HAND_ZONE = 0.4  # of the crop's side
 WATCH_GRID = PatchGrid(24, 24)
 MOVED_SHARE = 0.5
 
 
 class CloseUps:
-    def __init__(self, runtime: Runtime, first_frame: np.ndarray, fps: float) -> None:
+    def __init__(self, runtime: Runtime, queries: Queries, first_frame: np.ndarray, fps: float) -> None:
         side = round(GRID_SHARE * runtime.grid_side)
-        self._pass, self._hand = DetectorPass(runtime, PatchGrid(side, side)), embed_names(["hand"])
+        self._pass, self._hand = DetectorPass(runtime, queries, PatchGrid(side, side)), queries.hand
         self._size_px = np.array(first_frame.shape[1::-1])
         self._side_px = max(1, min(round(self._size_px.max() * GRID_SHARE / ZOOM), self._size_px.min()))
         self._whole_cost, self._fps = side**2, fps
@@ -51,7 +51,7 @@ class CloseUps:
     def _follow(self, view: View) -> Candidates | None:
         """A frame with no close-up of its own gets those of the last one's regions that have not moved."""
         colours = block_colours(view.pixels, WATCH_GRID)
-        if _is_wanted(view) and (fresh := self._look_if_affordable(view)) is not None:
+        if _is_wanted(view) and (fresh := self._zoom_if_affordable(view)) is not None:
             self._carried = fresh, colours
         elif self._carried:
             regions, then = self._carried
@@ -61,11 +61,11 @@ class CloseUps:
         self._saved = min(self._saved + float(allowance) / self._fps, MOST_SAVED)
         return self._carried[0] if self._carried else None
 
-    def _look_if_affordable(self, view: View) -> Candidates | None:
+    def _zoom_if_affordable(self, view: View) -> Candidates | None:
         hands_px = self._hands(view)
         corner_px = self._corner(hands_px)
         # A crop that stays where it is has few patches to compute.
-        if self._corner_px is not None and np.abs(corner_px - self._corner_px).max() < LEASH * self._side_px:
+        if self._corner_px is not None and np.abs(corner_px - self._corner_px).max() < MOST_DRIFT * self._side_px:
             corner_px = self._corner_px
         crop = self._crop(view, corner_px)
         watched = boxes.from_centres((hands_px - corner_px) / self._side_px, np.full(2, HAND_ZONE))
@@ -78,9 +78,9 @@ class CloseUps:
 
     def _hands(self, view: View) -> np.ndarray:
         """Their centre in pixels; the middle of the body where none is seen."""
-        found, person = view.candidates.boxes, view.people[0]
+        found, person = view.detections.boxes, view.people[0]
         theirs = (boxes.covered(found, person) > 0.5) & (boxes.area(found) < 0.15 * boxes.area(person))
-        weights = expit(view.candidates.logits(self._hand)[:, 0]) * theirs
+        weights = expit(raw_logits(view.detections, self._hand)[:, 0]) * theirs
         best = np.argsort(-weights)[:3]
         places = np.vstack([boxes.centres(found[best]), boxes.centres(person)])
         return np.average(places, axis=0, weights=[*weights[best], 0.02]) * self._size_px

@@ -1,0 +1,1 @@
+"""OWL-ViT, the default detector, which finds things by any name."""
