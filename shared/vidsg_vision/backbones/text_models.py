@@ -1,5 +1,6 @@
 """The text towers of the detector and the encoder. Importing transformers takes seconds, so it is put off."""
 
+import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -28,7 +29,7 @@ class TextTower:
         model = getattr(transformers, class_name).from_pretrained(checkpoint.folder, dtype=float_dtype())
         self._model = model.to(device()).eval()
         self._tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.folder)
-        self._projection = projection
+        self._projection, self._tokenizing = projection, threading.Lock()  # A call sets the tokenizer's padding.
 
     @torch.inference_mode()
     def embed(self, texts: Sequence[str], *, pad_fully: bool) -> np.ndarray:
@@ -37,13 +38,14 @@ class TextTower:
         for start in range(0, len(texts), BATCH_SIZE):
             if start:
                 report_progress("embedding sentences", start, len(texts))
-            tokens = self._tokenizer(
-                [text.lower() for text in texts[start : start + BATCH_SIZE]],
-                padding="max_length" if pad_fully else "longest",
-                truncation=True,
-                max_length=self._model.config.max_position_embeddings,
-                return_tensors="pt",
-            )
+            with self._tokenizing:
+                tokens = self._tokenizer(
+                    [text.lower() for text in texts[start : start + BATCH_SIZE]],
+                    padding="max_length" if pad_fully else "longest",
+                    truncation=True,
+                    max_length=self._model.config.max_position_embeddings,
+                    return_tensors="pt",
+                )
             pooled.append(self._model(**tokens.to(device())).pooler_output.float().cpu())
         embeddings = torch.cat(pooled)
         return unit((embeddings if self._projection is None else embeddings @ self._projection.T).numpy())

@@ -59,10 +59,10 @@ def test_a_still_scene_costs_one_frames_work_and_little_storage(tmp_path, monkey
     updates, update = [], PictureStream.update
     monkeypatch.setattr(PictureStream, "update", lambda *given: updates.append(len(given[2])) or update(*given))
     count = 3 * CHUNK_FRAMES
-    record = perceived(film(tmp_path, *[{"cup": LEFT}] * count))
+    record = perceived(film(tmp_path, *[{"cat": WHOLE}] * count))
     assert np.count_nonzero(updates) == 2  # the detector's and the encoder's
     assert sum(map(len, record.storage.files.values())) / count < 10_000
-    assert chance_of("cup", record.frames(count - 1, count)[0]) > 0
+    assert chance_of("cat", record.frames(count - 1, count)[0]) > 0
 
 
 def test_a_range_is_a_record_of_its_own(tmp_path):
