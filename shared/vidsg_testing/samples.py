@@ -1,4 +1,4 @@
-"""Small videos and pictures made from the photographs that scikit-image ships."""
+"""Small videos and pictures made from the photographs in vidsg_vision/backbones/photographs."""
 
 from fractions import Fraction
 from functools import cache
@@ -8,19 +8,12 @@ import av
 import numpy as np
 from PIL import Image
 
-PHOTOGRAPHS = {
-    "person": "astronaut.png",
-    "photographer": "camera.png",
-    "cat": "chelsea.png",
-    "cup": "coffee.png",
-    "motorcycle": "motorcycle_left.png",
-    "rocket": "rocket.jpg",
-}
-
 
 @cache
 def photograph(name):
-    return Image.open(files("skimage.data") / PHOTOGRAPHS[name]).convert("RGB")
+    """One of person, photographer, cat, cup, rocket and flower."""
+    name = "flower" if name == "motorcycle" else name
+    return Image.open(files("vidsg_vision.backbones") / "photographs" / f"{name}.jpg").convert("RGB")
 
 
 def compose(boxes, size=(320, 240)):
@@ -29,7 +22,7 @@ def compose(boxes, size=(320, 240)):
     for name, box in boxes.items():
         left, top, right, bottom = (round(value * side) for value, side in zip(box, size * 2, strict=True))
         canvas.paste(photograph(name).resize((right - left, bottom - top)), (left, top))
-    return np.asarray(canvas)
+    return np.array(canvas)
 
 
 def walking_box(share):
