@@ -10,6 +10,7 @@ from vidsg_core.errors import (
     Forbidden,
     InvalidInput,
     NotFound,
+    Stale,
     TooLarge,
     TooManyJobs,
     Unauthorized,
@@ -21,6 +22,7 @@ from vidsg_core.schemas.api.corrections import BoxCorrection, SpanCorrection, Tr
 from vidsg_core.schemas.api.jobs import FailedVideo, Job
 from vidsg_core.schemas.api.videos import Video
 from vidsg_core.schemas.captions import Caption
+from vidsg_core.schemas.given import GivenBoxes
 from vidsg_core.schemas.vocabulary import Vocabulary
 
 __all__ = [
@@ -33,11 +35,13 @@ __all__ = [
     "DiskFull",
     "FailedVideo",
     "Forbidden",
+    "GivenBoxes",
     "InvalidInput",
     "Job",
     "NotFound",
     "SceneGraph",
     "SpanCorrection",
+    "Stale",
     "TooLarge",
     "TooManyJobs",
     "TripletCorrection",

@@ -2,7 +2,10 @@
 
 import asyncio
 import json
+import logging
+import os
 from collections.abc import AsyncIterator, Iterable
+from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypedDict, TypeVar, Unpack
@@ -12,6 +15,7 @@ from pydantic import BaseModel, RootModel, ValidationError
 from vidsg.graph import SceneGraph
 from vidsg.inputs import (
     FilePath,
+    LocalVideo,
     VideoSource,
     VocabularySource,
     file_part,
@@ -22,7 +26,7 @@ from vidsg.inputs import (
 )
 from vidsg.many import DEFAULT_IN_FLIGHT, for_each_video
 from vidsg.outputs import Format, Output
-from vidsg.resources import Resources, error_of
+from vidsg.resources import CaptionOptions, Resources, caption_fields, error_of
 from vidsg_core.errors import InvalidInput
 from vidsg_core.files.text import describe_error
 from vidsg_core.schemas.api.jobs import FailedVideo, Job
@@ -32,11 +36,14 @@ from vidsg_core.schemas.api.videos import Video
 from vidsg_core.schemas.api.work import LabelRequest, ParseRequest, ParseResult, TrainingRequest
 from vidsg_core.schemas.captions import ParsedCaption
 from vidsg_core.schemas.evaluation import Evaluation
+from vidsg_core.schemas.given import GivenBoxes
 from vidsg_core.schemas.graphs import VideoLabels
 from vidsg_core.schemas.locate import LocateResult
 from vidsg_core.schemas.training import DEFAULT_FPS
 
 Shape = TypeVar("Shape", bound=BaseModel)
+
+logger = logging.getLogger("vidsg")
 
 
 class PredictOptions(TypedDict, total=False):
@@ -45,7 +52,12 @@ class PredictOptions(TypedDict, total=False):
     fps: float | None
     min_score: float | None
     dataset: str | None  # keep the video and its result there
+    replace: bool  # become the data set's stored prediction, though the settings differ
     metadata: dict[str, Any] | None
+    start_s: float | None
+    end_s: float | None
+    boxes: GivenBoxes | None
+    callback_url: str | None
 
 
 class SearchFilters(TypedDict, total=False):
@@ -63,7 +75,7 @@ class SearchFilters(TypedDict, total=False):
 
 class AsyncClient(Resources):
     async def predict(self, video: VideoSource, **options: Unpack[PredictOptions]) -> SceneGraph:
-        """The scene graph of a path, an open file or a stored video."""
+        """The scene graph of a path, a URL, an open file or a stored video."""
         return await self.result(await self.start_prediction(video, **options), SceneGraph)
 
     def predict_many(
@@ -103,10 +115,12 @@ class AsyncClient(Resources):
         if unknown := options.keys() - PredictOptions.__annotations__.keys():
             raise TypeError(f"There is no option named {min(unknown)!r}.")
         fields = {**options, "format": format, "vocabulary": vocabulary_field(options.get("vocabulary"))}
+        boxes = options.get("boxes")
+        fields["boxes"], files = None, {"boxes": ("boxes.json", boxes.model_dump_json().encode())} if boxes else {}
         if video is None:
-            return await self._connection.submit("/v1/predict", data=fields)
-        with video_form(video, **fields) as form:
-            return await self._connection.submit("/v1/predict", **form)
+            return await self._connection.submit("/v1/predict", data=fields, files=files)
+        async with video_form(video, with_entry=bool(options.get("dataset")), **fields) as form:
+            return await self._connection.submit("/v1/predict", data=form["data"], files=form["files"] | files)
 
     async def outcomes(self, job: Job) -> AsyncIterator[Job | FailedVideo]:
         """Waits for a job over many videos, then gives each video's finished job or its failure."""
@@ -122,17 +136,42 @@ class AsyncClient(Resources):
             else:
                 yield FailedVideo(video=item.video, error=error_of(item).to_problem())
 
-    def add_many(self, *paths: FilePath, dataset: str | None) -> AsyncIterator[Video | FailedVideo]:
-        """Upload files, and the videos of manifests and folders with their captions."""
-        # One at a time, so that the data set has the order of the manifest.
-        return for_each_video(lambda video: self.add(video, dataset=dataset), list_videos(paths), 1)
+    async def add_many(
+        self, *paths: LocalVideo | FailedVideo, dataset: str | None, **options: Unpack[CaptionOptions]
+    ) -> AsyncIterator[Video | FailedVideo]:
+        """Upload files, and the videos of manifests, folders and archives with their captions."""
+        from vidsg.listing import is_archive
 
-    async def start_batch(self, archive: FilePath, *, dataset: str) -> Job:
+        async def upload(video: LocalVideo) -> list[Video | FailedVideo]:
+            if not (dataset and isinstance(video, str | os.PathLike) and is_archive(video)):
+                return [await self.add(video, dataset=dataset, **options)]
+            items = self.outcomes(await self.start_batch(video, dataset=dataset, **options))
+            return [await self._video_of(item) if isinstance(item, Job) else item async for item in items]
+
+        videos = list_videos(paths, merge=options.get("replace_captions", False))
+        # One at a time, so that the data set has the order of the manifest.
+        async with aclosing(for_each_video(upload, videos, 1)) as outcomes:
+            async for outcome in outcomes:
+                for result in outcome if isinstance(outcome, list) else [outcome]:
+                    yield result
+
+    async def _video_of(self, item: Job) -> Video:
+        assert item.video and item.video.id
+        return await self.video(item.video.id)
+
+    async def start_batch(
+        self, archive: FilePath, *, dataset: str, callback_url: str | None = None, **options: Unpack[CaptionOptions]
+    ) -> Job:
         """Have the server unpack a zip or tar of videos and captions into a data set."""
-        with file_part(archive) as part:
-            return await self._connection.submit(
-                "/v1/batches", data={"dataset": dataset, "predict": False}, files={"archive": part}
-            )
+        data = {"dataset": dataset, "predict": False, "callback_url": callback_url} | caption_fields(options)
+        async with AsyncExitStack() as stack:
+            files = {"archive": await stack.enter_async_context(file_part(archive))}
+            if captions_file := options.get("captions_file"):
+                files["captions_for_all"] = await stack.enter_async_context(file_part(captions_file))
+            job = await self._connection.submit("/v1/batches", data=data, files=files)
+        for note in job.notes:
+            logger.warning("%s", note)
+        return job
 
     async def parse(self, *captions: str, **settings: Any) -> list[ParsedCaption]:
         """`settings` are the fields of ParseRequest: `vocabulary` and `parsing`."""
@@ -166,7 +205,7 @@ class AsyncClient(Resources):
         """When a sentence happens. For several sentences, `add` the video once and pass what that returns."""
         if not sentence.strip():  # in a form, an empty field is a missing one
             raise InvalidInput("The sentence is empty.")
-        with video_form(video, sentence=sentence, model=model, spans=spans, fps=fps) as form:
+        async with video_form(video, sentence=sentence, model=model, spans=spans, fps=fps) as form:
             job = await self._connection.submit("/v1/locate", **form)
         return await self.result(job, LocateResult)
 
@@ -179,7 +218,7 @@ class AsyncClient(Resources):
     ) -> Evaluation:
         """Score the output of `vidsg predict` or `vidsg locate`. `options` are those of EvaluationOptions."""
         data = {"vocabulary": vocabulary_field(vocabulary), "options": json.dumps(options)}
-        with file_part(truth) as truth_part, file_part(predictions) as predictions_part:
+        async with file_part(truth) as truth_part, file_part(predictions) as predictions_part:
             files = {"truth": truth_part, "predictions": predictions_part}
             job = await self._connection.submit("/v1/evaluations", data=data, files=files)
         return (await self.result(job, RootModel[Evaluation])).root

@@ -130,6 +130,8 @@ class Client:
     video = _blocking(AsyncClient.video)
     videos = _iterating(AsyncClient.videos)
     delete_video = _blocking(AsyncClient.delete_video)
+    add_caption = _blocking(AsyncClient.add_caption)
+    set_absent = _blocking(AsyncClient.set_absent)
     set_captions = _blocking(AsyncClient.set_captions)
     graph = _blocking(AsyncClient.graph)
     labels = _blocking(AsyncClient.labels)

@@ -6,6 +6,7 @@ import time
 import uuid
 from collections.abc import AsyncIterator, Mapping
 from contextlib import ExitStack, asynccontextmanager
+from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
 import httpx2
@@ -29,12 +30,14 @@ class Connection:
         self._retry_s = retry_s
         self._has_answered = False
         self._embedded = ExitStack()
+        self.socket_path: Path | None = None
+        self.api_key = ""
         if self.url is None:
-            socket_path = self._embedded.enter_context(run_embedded())
-            transport = httpx2.AsyncHTTPTransport(uds=str(socket_path), verify=False)
+            self.socket_path = self._embedded.enter_context(run_embedded())
+            transport = httpx2.AsyncHTTPTransport(uds=str(self.socket_path), verify=False)
             self._http = httpx2.AsyncClient(base_url="http://localhost", transport=transport, timeout=_TIMEOUT)
             return
-        api_key = (api_key or os.environ.get("VIDSG_API_KEY", "")).strip()
+        self.api_key = api_key = (api_key or os.environ.get("VIDSG_API_KEY", "")).strip()
         if not (api_key.isascii() and api_key.isprintable()):
             raise InvalidInput("The API key holds characters that no key has.")
         if not self.url.lower().startswith(("http://", "https://")):

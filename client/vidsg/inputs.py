@@ -2,21 +2,24 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from pathlib import Path, PurePath
-from typing import Any, BinaryIO
+from pathlib import Path
+from typing import Any, BinaryIO, cast
 
-from vidsg_core.errors import InvalidInput, NotFound, VidsgError
+from vidsg.locations import STANDARD_INPUT, FilePath, open_file, open_file_async, origin_of, read_text_bytes, shown
+from vidsg_core.errors import InvalidInput, NotFound, TooLarge, VidsgError
 from vidsg_core.files.vocabularies import read_vocabulary
 from vidsg_core.schemas.api.jobs import FailedVideo, JobVideo
 from vidsg_core.schemas.api.videos import Video
 from vidsg_core.schemas.manifest import BadEntry, ManifestEntry
 from vidsg_core.schemas.vocabulary import Vocabulary
+from vidsg_core.urls import file_name, is_url
 from vidsg_core.vocabulary.builtin import BUILTIN_VOCABULARIES
 
-FilePath = str | os.PathLike[str]
+__all__ = ["FilePath", "open_file"]
+
 # A built-in one's name, a JSON file, or the thing itself.
 VocabularySource = FilePath | Vocabulary | None
 
@@ -25,7 +28,7 @@ VocabularySource = FilePath | Vocabulary | None
 class ListedVideo:
     """A file, with what a manifest says about it."""
 
-    file: Path
+    file: FilePath
     entry: ManifestEntry
 
 
@@ -33,76 +36,78 @@ LocalVideo = FilePath | BinaryIO | ListedVideo
 VideoSource = LocalVideo | Video
 
 
-def list_videos(paths: Iterable[FilePath]) -> list[LocalVideo | FailedVideo]:
-    """The paths in order, with each manifest or folder replaced by its videos."""
-    from vidsg_core.files.manifests import is_manifest, load_manifest, manifest_root  # loads FFmpeg
+def list_videos(paths: Iterable[LocalVideo | FailedVideo], *, merge: bool = False) -> list[LocalVideo | FailedVideo]:
+    """The paths in order, with each manifest or folder replaced by its videos.
+
+    With `merge`, a file that is listed several times comes once, with all that is said of it.
+    """
+    from vidsg.listing import read_listing  # loads the readers of subtitles
 
     videos: list[LocalVideo | FailedVideo] = []
+    first_entries: dict[object, ManifestEntry] = {}
     for given in paths:
-        path = Path(given)
-        if not (is_manifest(path.name) or (given and os.path.isdir(path))):  # noqa: PTH112 (never raises)
-            videos.append(given)
-            continue
         try:
-            videos += [
-                failure_of(entry.video, InvalidInput(entry.reason))
-                if isinstance(entry, BadEntry)
-                else ListedVideo(manifest_root(path) / entry.video, entry)
-                for entry in load_manifest(path)
-            ]
-        except InvalidInput as error:
-            videos.append(failure_of(given, error))
+            listing = read_listing(given) if isinstance(given, str | os.PathLike) else None
+        except (InvalidInput, TooLarge) as error:
+            videos.append(failure_of(cast(FilePath, given), error))
+            continue
+        if listing is None:
+            videos.append(given)
+        for listed in listing or []:
+            if isinstance(listed, BadEntry):
+                videos.append(failure_of(listed.video, InvalidInput(listed.reason)))
+                continue
+            file, entry = listed
+            if merge and (first := first_entries.setdefault(origin_of(file) or file, entry)) is not entry:
+                first.absorb(entry)
+            else:
+                videos.append(ListedVideo(file, entry))
     return videos
 
 
 def path_of(video: VideoSource) -> str:
-    """As the user gave it. Bytes of a file name that are not UTF-8 cannot go into JSON, and are replaced."""
     if isinstance(video, Video):
         return video.path
     if isinstance(video, ListedVideo):
         return path_of(video.entry.video)
     path = video if isinstance(video, str | os.PathLike) else getattr(video, "name", None)
-    return os.fsencode(path).decode(errors="replace") if isinstance(path, str | os.PathLike) else "video"
+    return shown(path) if isinstance(path, str | os.PathLike) else "video"
 
 
 def failure_of(video: VideoSource, error: VidsgError) -> FailedVideo:
     path = path_of(video)
-    return FailedVideo(video=JobVideo(id=None, name=PurePath(path).name, path=path), error=error.to_problem())
+    return FailedVideo(video=JobVideo(id=None, name=file_name(path), path=path), error=error.to_problem())
 
 
-def open_file(path: FilePath) -> BinaryIO:
-    try:
-        return Path(path).open("rb")
-    except OSError as error:
-        raise InvalidInput(f"{path_of(path)} cannot be read: {error.strerror}.") from error
-
-
-@contextmanager
-def file_part(file: FilePath | BinaryIO) -> Iterator[tuple[str, BinaryIO]]:
-    name = PurePath(path_of(file)).name
+@asynccontextmanager
+async def file_part(file: FilePath | BinaryIO) -> AsyncIterator[tuple[str, BinaryIO]]:
+    name = file_name(path_of(file)) or "upload"
     if isinstance(file, str | os.PathLike):
-        with open_file(file) as opened:
+        with await open_file_async(file) as opened:
             yield name, opened
     else:
         yield name, file
 
 
-@contextmanager
-def video_form(video: VideoSource, **fields: Any) -> Iterator[dict[str, Any]]:
+@asynccontextmanager
+async def video_form(video: VideoSource, *, with_entry: bool = False, **fields: Any) -> AsyncIterator[dict[str, Any]]:
     """The arguments of a request that streams a file, or names a stored video."""
-    metadata = fields.pop("metadata", None)
-    if isinstance(video, Video):
-        yield {"data": fields | {"video_id": video.id}, "files": {}}
-        return
-    fields["path"] = path_of(video)
+    files: dict[str, Any] = {}
+    if not isinstance(video, Video):
+        fields["path"] = path_of(video)
     if isinstance(video, ListedVideo):
-        metadata = metadata or video.entry.metadata
+        if with_entry:
+            files["entry"] = ("entry.json", video.entry.model_dump_json().encode())
+        else:
+            fields["metadata"] = video.entry.metadata | (fields.get("metadata") or {})
         video = video.file
-    with file_part(video) as part:
-        yield {
-            "data": fields | {"metadata": json.dumps(metadata) if metadata else None},
-            "files": {"video": part},
-        }
+    fields["metadata"] = json.dumps(fields["metadata"]) if fields.get("metadata") else None
+    if isinstance(video, Video):
+        yield {"data": fields | {"video_id": video.id}, "files": files}
+        return
+    async with file_part(video) as part:
+        origin = origin_of(video) if isinstance(video, str | os.PathLike) else None
+        yield {"data": fields | {"origin": origin}, "files": files | {"video": part}}
 
 
 def load_vocabulary(source: VocabularySource) -> str | Vocabulary | None:
@@ -110,11 +115,10 @@ def load_vocabulary(source: VocabularySource) -> str | Vocabulary | None:
         return source
     if isinstance(source, str) and source in BUILTIN_VOCABULARIES:
         return source
-    if not Path(source).exists():
+    if not (is_url(source) or source == STANDARD_INPUT or Path(source).exists()):
         names = " and ".join(BUILTIN_VOCABULARIES)
         raise NotFound(f"The vocabulary {path_of(source)} is not a file, and the built-in ones are {names}.")
-    with open_file(source) as file:
-        return read_vocabulary(file.read(), path_of(source))
+    return read_vocabulary(read_text_bytes(source), path_of(source))
 
 
 def vocabulary_field(source: VocabularySource) -> str | None:

@@ -2,15 +2,15 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import ExitStack, suppress
-from typing import Any, Self, TypeVar
+from contextlib import AsyncExitStack, suppress
+from typing import Any, Self, TypedDict, TypeVar, Unpack
 from urllib.parse import quote
 
 from pydantic import BaseModel
 
 from vidsg.connection import Connection
 from vidsg.graph import SceneGraph
-from vidsg.inputs import FilePath, ListedVideo, LocalVideo, file_part, video_form
+from vidsg.inputs import FilePath, LocalVideo, file_part, video_form
 from vidsg.outputs import Format, Output, open_output
 from vidsg_core.errors import Cancelled, VidsgError
 from vidsg_core.schemas.api.common import Page, Readiness
@@ -24,6 +24,25 @@ from vidsg_core.schemas.graphs import VideoLabels
 Result = TypeVar("Result", bound=BaseModel)
 
 _CANCEL_TIMEOUT_S = 5
+
+
+class CaptionOptions(TypedDict, total=False):
+    captions: Sequence[str] | str
+    captions_file: FilePath | None
+    absent: Sequence[str] | str  # what does not happen in the video
+    replace_captions: bool  # otherwise they are added to the stored ones
+
+
+def caption_fields(options: CaptionOptions) -> dict[str, Any]:
+    if unknown := options.keys() - CaptionOptions.__annotations__.keys():
+        raise TypeError(f"There is no option named {min(unknown)!r}.")
+    texts = {"caption": options.get("captions", ()), "absent": options.get("absent", ())}
+    fields = {name: [given] if isinstance(given, str) else list(given) for name, given in texts.items()}
+    return fields | {"replace_captions": options.get("replace_captions") or None}
+
+
+def _if_match(version: str | None) -> dict[str, str]:
+    return {"If-Match": f'"{version}"'} if version else {}
 
 
 def _route(*parts: str | int) -> str:
@@ -118,19 +137,15 @@ class Resources:
         video: LocalVideo,
         *,
         dataset: str | None,
-        captions: Sequence[str] | str = (),
-        captions_file: FilePath | None = None,
         metadata: dict[str, Any] | None = None,
+        **options: Unpack[CaptionOptions],
     ) -> Video:
         """Upload a video. With `dataset=None` it is a one-off, which expires."""
-        fields = {"dataset": dataset, "keep": dataset is not None, "metadata": metadata}
-        with ExitStack() as stack:
-            texts = [captions] if isinstance(captions, str) else list(captions)
-            form = stack.enter_context(video_form(video, caption=texts, **fields))
-            if captions_file is not None:
-                form["files"]["captions"] = stack.enter_context(file_part(captions_file))
-            if isinstance(video, ListedVideo):
-                form["files"]["entry"] = ("entry.json", video.entry.model_dump_json().encode())
+        fields = {"dataset": dataset, "keep": dataset is not None, "metadata": metadata} | caption_fields(options)
+        async with AsyncExitStack() as stack:
+            form = await stack.enter_async_context(video_form(video, with_entry=True, **fields))
+            if captions_file := options.get("captions_file"):
+                form["files"]["captions"] = await stack.enter_async_context(file_part(captions_file))
             return await self._connection.call(Video, "POST", _route("videos"), **form)
 
     async def video(self, video_id: str) -> Video:
@@ -142,9 +157,19 @@ class Resources:
     async def delete_video(self, video_id: str) -> None:
         await self._connection.send("DELETE", _route("videos", video_id))
 
-    async def set_captions(self, video_id: str, captions: Sequence[Caption]) -> None:
-        content = [caption.model_dump() for caption in captions]
-        await self._connection.send("PUT", _route("videos", video_id, "captions"), json=content)
+    async def add_caption(self, video_id: str, caption: Caption | str) -> Video:
+        content = {"text": caption} if isinstance(caption, str) else caption.model_dump()
+        return await self._connection.call(Video, "POST", _route("videos", video_id, "captions"), json=content)
+
+    async def set_captions(self, video_id: str, captions: Sequence[Caption], *, version: str | None = None) -> Video:
+        """Replace them all. Given the `version` that was read, it raises Stale if they have changed since."""
+        route, content = _route("videos", video_id, "captions"), [caption.model_dump() for caption in captions]
+        return await self._connection.call(Video, "PUT", route, json=content, headers=_if_match(version))
+
+    async def set_absent(self, video_id: str, activities: Sequence[str], *, version: str | None = None) -> Video:
+        """Replace the list of what does not happen in a video."""
+        route, content = _route("videos", video_id), {"absent": activities}
+        return await self._connection.call(Video, "PATCH", route, json=content, headers=_if_match(version))
 
     async def graph(
         self,
@@ -194,7 +219,7 @@ class Resources:
             await self._connection.download(_route("models", name, "export"), file)
 
     async def import_model(self, file: FilePath, *, name: str | None = None, replace: bool = False) -> Model:
-        with file_part(file) as part:
+        async with file_part(file) as part:
             form = {"data": {"name": name, "replace": replace}, "files": {"file": part}}
             return await self._connection.call(Model, "POST", _route("models"), retry=False, **form)
 

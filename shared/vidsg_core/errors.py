@@ -55,6 +55,13 @@ class Cancelled(Conflict):
     title = "Cancelled"
 
 
+class Stale(Conflict):
+    """What the request would change has changed since the caller read it."""
+
+    status = 412
+    title = "Stale"
+
+
 class TooLarge(VidsgError):
     status = 413
     title = "Too large"

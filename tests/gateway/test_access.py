@@ -29,6 +29,7 @@ def test_every_route_refuses_no_key_and_hides_another_projects_things(start_site
     change = {"kind": "span", "sentence": "private", "replacement": None}
     correction = ok(site.http.post(f"/v1/videos/{video_id}/corrections", json=change))
     owned = {"video_id": video_id, "job_id": job["id"], "name": "private", "correction_id": correction["id"]}
+    owned["position"] = 0
     upload = {"files": {"video": picture()}}
     naming_owned_things = {
         "predict": [
@@ -44,6 +45,8 @@ def test_every_route_refuses_no_key_and_hides_another_projects_things(start_site
             {"json": {"name": "m", "video_ids": [video_id]}},
         ],
         "replace_captions": [{"json": []}],
+        "add_caption": [{"json": {"text": "a"}}],
+        "change_video": [{"json": {"absent": ["a"]}}],
         "add_correction": [{"json": change}],
     }
     naming_nothing = {"parse", "evaluate", "add_video", "import_model", "get_vocabulary"}
@@ -97,13 +100,16 @@ def test_loopback_needs_keys_once_one_has_been_made(site):
 @pytest.mark.parametrize(
     ("headers", "status"),
     [
-        ({"Host": "127.0.0.1:8000", "Origin": "http://127.0.0.1:8000"}, 200),
-        ({"Host": "[::1]:8000"}, 200),
+        ({"Host": "127.0.0.1", "Origin": "http://127.0.0.1"}, 200),
+        ({"Host": "[::1]:80"}, 200),
         ({"Origin": "https://app.example"}, 200),
         ({"Origin": "https://other.example"}, 403),
         ({"Origin": "http://localhost:3000"}, 403),
         ({"Origin": "null"}, 403),
         ({"X-Forwarded-For": "192.0.2.1"}, 403),
+        ({"X-Real-IP": "192.0.2.1"}, 403),
+        ({"Via": "1.1 gateway"}, 403),
+        ({"Host": "localhost:port"}, 403),
         ({"Host": "rebound.example", "Origin": "http://rebound.example"}, 403),
         ({"Host": "localhost.example"}, 403),
     ],

@@ -116,7 +116,7 @@ def test_nothing_outside_the_batch_is_read_or_written(site, tmp_path):
         (zipped({"a.png": picture()})[:-40], 422, "cannot be unpacked"),
         (tarred({"a.png": picture(), "b.png": bytes(range(256)) * 99})[:-60], 422, "cannot be unpacked"),
         (zipped({"readme.md": b""}), 422, "no videos"),
-        (zipped({"train.csv": b"", "test.csv": b""}), 422, "several files"),
+        (zipped({"train.csv": b"video\na.png", "test.csv": b"video\na.png"}), 422, "several files"),
         (zipped({"a.png": bytes(2_000_000)}), 413, "VIDSG_MAX_UNPACKED_MB"),
         (tarred({"a.png": bytes(2_000_000)}), 413, "VIDSG_MAX_UNPACKED_MB"),
         (zipped({f"{n}.png": b"" for n in range(4)}), 413, "VIDSG_MAX_BATCH_FILES"),

@@ -1,5 +1,4 @@
 import io
-import json
 import os
 import zipfile
 from fractions import Fraction
@@ -39,12 +38,6 @@ def test_the_same_file_is_stored_once_and_keeps_its_captions(either_site):
         {"name": "default", "video_count": 3},
         {"name": "other", "video_count": 1},
     ]
-
-
-def test_a_manifest_line_replaces_the_captions(site):
-    site.add(picture(1), caption="A tpyo.")
-    entry = json.dumps({"video": "a.png", "captions": [{"text": "A typo."}]}).encode()
-    assert texts(ok(site.http.post("/v1/videos", files={"video": picture(1), "entry": entry}))) == ["A typo."]
 
 
 def test_captions_come_from_a_subtitle_file(site, tmp_path):
@@ -142,7 +135,7 @@ def test_every_format_is_served(site):
         ({"vocabulary": "nowhere"}, 404, "'nowhere'"),
         ({"vocabulary": '{"objects": []}'}, 422, "objects"),
         ({"fps": "nan"}, 422, "fps"),
-        ({"min-score": "0"}, 422, "min-score: there is no such field"),
+        ({"min-score": "0"}, 422, "no field `min-score`"),
         ({"format": "gif"}, 422, "'gif'"),
         ({"metadata": "{"}, 422, "metadata"),
         ({"dataset": "../up"}, 422, "dataset"),

@@ -1,6 +1,8 @@
 """The `vidsg` command. What is slow to import is imported by the commands that need it."""
 
+import errno
 import gc
+import logging
 import os
 import sys
 from importlib.metadata import PackageNotFoundError, version
@@ -9,7 +11,7 @@ from typing import Annotated
 import typer
 
 from vidsg.cli import add, captions, find, learn, manage, operate, predict, research
-from vidsg.cli.display import print_error
+from vidsg.cli.display import NoteHandler, print_error
 from vidsg_core.errors import VidsgError
 
 app = typer.Typer(
@@ -54,10 +56,17 @@ def main() -> None:
     gc.set_threshold(50_000)
     # By default torch's threads spin 300 times as long for each other, which halves their speed on shared cores.
     os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+    notes = logging.getLogger("vidsg")
+    notes.handlers, notes.propagate = [NoteHandler()], False
     try:
         app()
     except VidsgError as error:
         print_error(str(error))
+        sys.exit(1)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        print_error("The disk is full. Free some space, then try again.")
         sys.exit(1)
     finally:
         gc.freeze()

@@ -1,6 +1,9 @@
 """Progress bars, messages and tables. Users' text is never read as markup or as a terminal's codes."""
 
+import logging
 import re
+import signal
+import sys
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -30,6 +33,23 @@ def print_error(message: str) -> None:
 
 def print_note(message: str) -> None:
     stderr.print(plain(message), soft_wrap=True)
+
+
+def confirm(question: str) -> bool:
+    stderr.print(plain(f"{question} [y/N] "), end="", soft_wrap=True)
+    # The event loop's own handler of Ctrl-C would only take effect once a line had been typed.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+class NoteHandler(logging.Handler):
+    """Prints what the client logs, such as the names of files that it did not use."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print_note(record.getMessage())
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "None.") -> Table | Text:

@@ -6,15 +6,30 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import TypeAdapter, ValidationError
 from typer import BadParameter, Option
 
 from vidsg.inputs import FilePath
 from vidsg.outputs import Format
-from vidsg_core.schemas.api.common import Name
+from vidsg_core.files.text import read_time
+from vidsg_core.schemas.api import common
 
 ResultFormat = Literal["table", Format]
 
+
+def _seconds(text: str) -> float:
+    try:
+        return read_time(text)
+    except ValueError as error:
+        raise BadParameter(f"{error}.") from error
+
+
+StartFlag = Annotated[
+    float | None, Option("--start", parser=_seconds, metavar="TIME", help="Begin here: seconds, or 1:02:03.")
+]
+EndFlag = Annotated[float | None, Option("--end", parser=_seconds, metavar="TIME", help="Stop here.")]
+CallbackFlag = Annotated[
+    str | None, Option("--callback-url", metavar="URL", help="The server calls it when a job ends.")
+]
 ModelFlag = Annotated[str | None, Option("--model", metavar="NAME", help="A trained model.")]
 VocabularyFlag = Annotated[
     str | None, Option("--vocabulary", metavar="NAME_OR_FILE", help="general, action-genome or a JSON file.")
@@ -51,10 +66,9 @@ InFlightFlag = Annotated[int, Option("--in-flight", ge=1, le=64, help="Jobs sent
 
 def check_name(name: str | None) -> str | None:
     try:
-        return name if name is None else TypeAdapter(Name).validate_python(name)
-    except ValidationError as error:
-        rule = "up to 100 letters, digits, spaces and _.+@-, the first a letter or a digit"
-        raise BadParameter(f"{name!r} is not a name, which is {rule}.") from error
+        return name if name is None else common.check_name(name)
+    except ValueError as error:
+        raise BadParameter(f"{error}.") from error
 
 
 def protect_inputs(output: Path | None, inputs: Iterable[FilePath | None]) -> None:
@@ -72,8 +86,8 @@ def nest_settings(flags: dict[str, Any], assignments: list[str] | None) -> dict[
         # Text stays text, which pydantic reads as a number or a truth value where one is wanted.
         try:
             flat[name] = json.loads(text) if text == "null" or text.startswith(("[", "{")) else text
-        except ValueError as error:
-            raise BadParameter(f"{text!r} is not JSON.", param_hint="--set") from error
+        except (ValueError, RecursionError) as error:
+            raise BadParameter(f"{text!r:.80} is not JSON.", param_hint="--set") from error
     settings: dict[str, Any] = {}
     for name, value in sorted(flat.items()):
         *groups, last = name.split(".")

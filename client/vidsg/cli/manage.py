@@ -1,16 +1,20 @@
 """Listing and removing what a gateway keeps."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 from rich.console import Group, RenderableType
-from typer import Option, Typer
+from typer import Exit, Option, Typer
 
 from vidsg.async_client import AsyncClient
-from vidsg.cli.display import clock, local_time, print_note, table
+from vidsg.cli.display import clock, confirm, local_time, plain, print_note, table
 from vidsg.cli.session import Report, run_async, session
 from vidsg.cli.views import model_view
 from vidsg_core.schemas.api.jobs import Job, JobKind, JobState
+from vidsg_core.schemas.api.videos import Video
+
+YesFlag = Annotated[bool, Option("--yes", "-y", help="Do not ask first. Only a terminal is ever asked.")]
 
 models = Typer(name="models", help="List, read, export, import and delete models.")
 datasets = Typer(name="datasets", help="List and delete data sets.")
@@ -63,9 +67,11 @@ async def import_model(
 
 @models.command("delete")
 @run_async
-async def delete_model(name: str) -> None:
+async def delete_model(name: str, yes: YesFlag = False) -> None:
     """Delete a model and its stored predictions."""
-    async with session() as (client, _):
+    async with session() as (client, report):
+        if _must_ask(yes) and (await client.model(name)).card:
+            _ask(report, f"Delete the model {name} and its stored predictions?")
         await client.delete_model(name)
     print_note(f"Deleted the model {name}.")
 
@@ -81,9 +87,11 @@ async def list_datasets() -> None:
 
 @datasets.command("delete")
 @run_async
-async def delete_dataset(name: str) -> None:
+async def delete_dataset(name: str, yes: YesFlag = False) -> None:
     """Delete a data set, with its stored videos, labels and corrections."""
-    async with session() as (client, _):
+    async with session() as (client, report):
+        if _must_ask(yes) and (found := [video async for video in client.videos(name)]):
+            _ask(report, f"Delete the data set {name}: {_contents(found)}?")
         await client.delete_dataset(name)
     print_note(f"Deleted the data set {name}.")
 
@@ -102,9 +110,11 @@ async def list_videos(
 
 @videos.command("delete")
 @run_async
-async def delete_videos(ids: list[str]) -> None:
+async def delete_videos(ids: list[str], yes: YesFlag = False) -> None:
     """Delete stored videos, with their features, labels and corrections."""
-    async with session() as (client, _):
+    async with session() as (client, report):
+        if _must_ask(yes):
+            _ask(report, f"Delete {_contents([await client.video(video_id) for video_id in ids])}?")
         for video_id in ids:
             await client.delete_video(video_id)
             print_note(f"Deleted the video {video_id}.")
@@ -157,10 +167,27 @@ async def retry_job(id: str) -> None:
         await _report_job(client, report, await client.wait(await client.retry(id)))
 
 
+def _must_ask(yes: bool) -> bool:
+    return not yes and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def _ask(report: Report, question: str) -> None:
+    with report.bars.hidden(True):
+        if not confirm(f"{question} This cannot be undone."):
+            print_note("Nothing was deleted.")
+            raise Exit(1)
+
+
+def _contents(found: list[Video]) -> str:
+    counts = {"video": len(found), "caption": sum(len(video.captions) for video in found)}
+    listed = ", ".join(f"{count} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items())
+    return f"{listed}, and their labels and corrections"
+
+
 async def _report_job(client: AsyncClient, report: Report, job: Job) -> None:
     failed = [item async for item in client.job_items(job.id, state="failed")] if job.items_url else []
     counts = [table(["", ">"], job.counts.items())] if job.counts else []
-    report.add_all([job, *failed], Group(_jobs_view([job, *failed]), *counts))
+    report.add_all([job, *failed], Group(_jobs_view([job, *failed]), *counts, *map(plain, job.notes)))
 
 
 def _jobs_view(found: list[Job]) -> RenderableType:

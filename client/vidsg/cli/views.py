@@ -6,6 +6,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from vidsg.cli.display import clock, plain, table
+from vidsg.cli.verdict import verdict_view
 from vidsg_core.schemas.api.models import Model
 from vidsg_core.schemas.api.search import SearchResult
 from vidsg_core.schemas.captions import ParsedCaption, Triplet
@@ -29,24 +30,27 @@ def _about(video: VideoSummary) -> str:
     return ", ".join(str(fact) for fact in facts if fact)
 
 
-def _event_text(event: Event) -> Text:
-    subject = plain(event.subject_label), (f" #{event.subject} ", "dim")
-    thing = " ", plain(event.object_label), (f" #{event.object}", "dim")
-    return Text.assemble(*subject, plain(event.predicate, "bold cyan"), *thing)
+def event_text(event: Event) -> Text:
+    words = [plain(event.subject_label), Text(f"#{event.subject}", "dim"), plain(event.predicate, "bold cyan")]
+    words += [plain(event.object_label)] if event.object_label else []
+    words += [] if event.object is None else [Text(f"#{event.object}", "dim")]
+    return Text(" ").join(words)
 
 
 def _triplets_text(triplets: Sequence[Triplet]) -> Text:
     return Text("\n").join(
-        Text(" ").join([plain(subject), plain(predicate, "bold cyan"), plain(thing)])
+        Text(" ").join([plain(subject), plain(predicate, "bold cyan"), *([plain(thing)] if thing else [])])
         for subject, predicate, thing in triplets
     )
 
 
 def graph_view(graph: SceneGraph) -> Group:
     events = sorted(graph.events, key=lambda event: (event.start_s, -event.score))
-    rows = [(clock(e.start_s), clock(e.end_s), _event_text(e), f"{e.score:.2f}") for e in events]
+    rows = [(clock(e.start_s), clock(e.end_s), event_text(e), f"{e.score:.2f}") for e in events]
     first = 0 if graph.video.duration_s else 2  # a picture has no times
-    view = table([">from", ">to", "event", ">score"][first:], [row[first:] for row in rows], "No relations were found.")
+    view = table(
+        [">from", ">to", "event", ">score"][first:], [row[first:] for row in rows], "Nothing was seen to happen."
+    )
     return _titled(graph.video.path, f"{_about(graph.video)}, model {graph.model}", view)
 
 
@@ -66,7 +70,9 @@ def caption_view(text: str, parsed: ParsedCaption) -> Group:
 
 def spans_view(result: LocateResult) -> Group:
     rows = [(clock(span.start_s), clock(span.end_s), f"{span.score:.2f}") for span in result.spans]
-    return _titled(result.sentence, result.video.path, table([">from", ">to", ">score"], rows))
+    verdict = [] if result.found else [plain(" Not found." + (" The nearest misses:" if rows else ""), "yellow")]
+    spans = [table([">from", ">to", ">score"], rows)] if rows or result.found else []
+    return _titled(result.sentence, result.video.path, *verdict, *spans)
 
 
 def search_view(result: SearchResult) -> RenderableType:
@@ -76,7 +82,7 @@ def search_view(result: SearchResult) -> RenderableType:
             hit.video.path,
             clock(hit.start_s),
             clock(hit.end_s),
-            Text(", then ").join(_event_text(event) for event in hit.events),
+            Text(", then ").join(event_text(event) for event in hit.events),
             f"{hit.score:.2f}",
             hit.model,
         )
@@ -92,7 +98,7 @@ def model_view(model: Model) -> Group:
     card = model.card
     facts = card.model_dump(include={"videos", "videos_with_boxes", "captions", "model_written_captions"})
     facts |= {"corrections": card.corrections, "base_model": card.settings.base, "seed": str(card.seed)}
-    facts |= card.report.model_dump() | {
+    facts |= card.report.model_dump(exclude={"assessment"}) | {
         "epochs": len(card.report.epochs),
         "best_epoch": str(card.report.best_epoch),
     }
@@ -101,7 +107,9 @@ def model_view(model: Model) -> Group:
         for name, value in facts.items()
         if value
     ]
-    return _titled(model.name, f"{model.task} model", table(["", ""], rows))
+    assessment = getattr(card.report, "assessment", None)
+    verdict: list[RenderableType] = ["", verdict_view(assessment)] if assessment else []
+    return _titled(model.name, f"{model.task} model", table(["", ""], rows), *verdict)
 
 
 def _commonest(counts: dict[str, int]) -> str:

@@ -9,10 +9,11 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import partial
-from typing import BinaryIO, cast
+from typing import BinaryIO, NoReturn, cast
 
 from vidsg_core.errors import InvalidInput, TooLarge
 from vidsg_core.settings import Settings
+from vidsg_gateway.identity import normal_path
 from vidsg_gateway.limits import check_size
 from vidsg_platform.jobs.failures import explain
 
@@ -35,10 +36,10 @@ def blame_damage_on(name: str) -> Iterator[None]:
 
 
 @contextmanager
-def open_archive(settings: Settings, file: BinaryIO, name: str) -> Iterator[dict[str, OpenFile]]:
-    """Its regular files by their paths. Symbolic links and devices in a tar are left out."""
+def open_archive(settings: Settings, file: BinaryIO, name: str) -> Iterator[list[tuple[str, OpenFile]]]:
+    """Its files with their paths. A symbolic link or a device in a tar is one that cannot be opened."""
     with ExitStack() as stack:
-        links: dict[str, str] = {}
+        links: dict[str, str | None] = {}
         with blame_damage_on(name):
             is_zip = file.read(2) == b"PK"
             file.seek(0)
@@ -50,13 +51,32 @@ def open_archive(settings: Settings, file: BinaryIO, name: str) -> Iterator[dict
             archive = stack.enter_context(zipfile.ZipFile(file))
         members = [member for member in archive.infolist() if not member.is_dir()]
         _check_limits(settings, name, len(members), sum(member.file_size for member in members))
-        files: dict[str, OpenFile] = {_path_of(member): partial(_unpack, archive, member) for member in members}
-        yield files | {path: files[target] for path, target in links.items() if target in files}
+        _refuse_namesakes(name, members)
+        files: dict[str, OpenFile] = {
+            normal_path(_path_of(member)): partial(_unpack, archive, member) for member in members
+        }
+        for path, target in links.items():
+            files[normal_path(path)] = (target and files.get(normal_path(target))) or partial(_refuse_link, path)
+        yield list(files.items())
 
 
-def _repack_tar(settings: Settings, file: BinaryIO, name: str, output: BinaryIO) -> dict[str, str]:
-    """Returns the hard links, which is how tar stores a file that it has met before."""
-    links, size_bytes = {}, 0
+def _refuse_namesakes(name: str, members: list[zipfile.ZipInfo]) -> None:
+    """Nothing says which of two files at one path a caption is about."""
+    contents: dict[str, tuple[int, int]] = {}
+    for member in members:
+        path, content = normal_path(_path_of(member)), (member.CRC, member.file_size)
+        if contents.setdefault(path, content) != content:
+            raise InvalidInput(f"{name} holds two different files named {path}. Rename one, and pack it again.")
+
+
+def _refuse_link(path: str) -> NoReturn:
+    raise InvalidInput(f"{path} is a link, not a file. With tar, -h packs the file that it leads to.")
+
+
+def _repack_tar(settings: Settings, file: BinaryIO, name: str, output: BinaryIO) -> dict[str, str | None]:
+    """Returns the links. Only hard ones have a target: they are how tar stores a file that it has met before."""
+    links: dict[str, str | None] = {}
+    size_bytes = 0
     if not tarfile.is_tarfile(file):
         raise InvalidInput(f"{name} is not a zip or tar archive.")
     with tarfile.open(fileobj=file, errors="replace") as tar, zipfile.ZipFile(output, "w") as repacked:
@@ -68,6 +88,8 @@ def _repack_tar(settings: Settings, file: BinaryIO, name: str, output: BinaryIO)
             elif member.isfile() and (content := tar.extractfile(member)):
                 with repacked.open(member.name, "w", force_zip64=True) as copy:
                     shutil.copyfileobj(content, copy)
+            elif not member.isdir():
+                links[member.name] = None
     return links
 
 

@@ -3,13 +3,15 @@
 import logging
 from http import HTTPStatus
 from typing import Any
+from urllib.parse import quote
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from vidsg_core.errors import InvalidInput, NotFound, VidsgError
-from vidsg_core.schemas.api.common import Problem
+from vidsg_core.schemas.api.common import FieldFault, Problem
+from vidsg_core.wording import describe_fault, field_names
 from vidsg_platform import logs
 from vidsg_platform.jobs.failures import explain
 
@@ -19,6 +21,7 @@ PROBLEM_RESPONSES: dict[int | str, dict[str, Any]] = {
     "4XX": {"description": "The request cannot be done as it is.", "content": _CONTENT},
     "5XX": {"description": "The server, or something that it needs, has failed.", "content": _CONTENT},
 }
+_CORRECTION_KINDS = ("triplet", "span", "box")
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "30"}}
 
 logger = logging.getLogger(__name__)
@@ -40,6 +43,8 @@ async def handle_http_error(request: Request, error: HTTPException) -> Response:
     # FastAPI reports whatever stops it from reading a body, a full disk included, as a 400.
     if isinstance(error.__cause__, Exception) and explain(error.__cause__):
         return error_response(error.__cause__)
+    if isinstance(error.__cause__, RecursionError):
+        return error_response(InvalidInput("The request is nested too deeply."))
     if error.status_code == HTTPStatus.NOT_FOUND:
         return error_response(NotFound(f"There is nothing at {request.url.path}. /openapi.json lists the routes."))
     title = HTTPStatus(error.status_code).phrase
@@ -49,21 +54,30 @@ async def handle_http_error(request: Request, error: HTTPException) -> Response:
 
 
 async def handle_validation_error(request: Request, error: RequestValidationError) -> Response:
-    faults = [_describe(fault) for fault in error.errors()[:5]]
-    detail = ("; ".join(dict.fromkeys(faults)) + ".").encode(errors="replace").decode()
-    return error_response(InvalidInput(detail))
+    faults = {_describe(fault): field_names(_location(fault)) for fault in error.errors()[:5]}
+    sentences = {
+        (text[:1].upper() + text[1:] + ".").encode(errors="replace").decode(): at for text, at in faults.items()
+    }
+    problem = InvalidInput(" ".join(sentences)).to_problem()
+    problem.errors = [
+        FieldFault(pointer="/".join(["#", *(quote(str(part), "", errors="replace") for part in at)]), detail=sentence)
+        for sentence, at in sentences.items()
+    ]
+    return problem_response(problem)
+
+
+def _location(fault: dict[str, Any]) -> list[str | int]:
+    """Without the part of the request, the offset of a fault in JSON, or the `kind` that names a union's member."""
+    location = list(fault["loc"][1:])
+    if fault["type"] == "json_invalid":
+        return [part for part in location if isinstance(part, str)]
+    return location[1:] if location[1:] and location[0] in _CORRECTION_KINDS else location
 
 
 def _describe(fault: dict[str, Any]) -> str:
-    # Pydantic puts the name of each member of a union that it tried among the names of fields.
-    place = ".".join(str(part) for part in fault["loc"][1:] if "[" not in str(part)) or fault["loc"][0]
-    message, given = fault["msg"].removeprefix("Value error, "), fault.get("input")
-    if fault["type"] == "extra_forbidden":
-        return f"{place}: there is no such field"
-    if fault["type"] == "json_invalid":
-        return f"{'body' if place.isdigit() else place}: it is not valid JSON ({fault['ctx']['error']})"
-    if message.startswith("Expected UploadFile"):
-        return f"{place}: it must be a file (with curl, -F {fault['loc'][1]}=@FILE)"
-    if isinstance(given, bytes):
-        return f"{place}: it must be sent as `Content-Type: application/json` (with curl, --json)"
-    return f"{place} is {given!r:.80}: {message}" if isinstance(given, str | int | float) else f"{place}: {message}"
+    location = _location(fault)
+    if fault["msg"].removeprefix("Value error, ").startswith("Expected UploadFile"):
+        return f"`{location[0]}` must be a file (with curl, -F {location[0]}=@FILE)"
+    if isinstance(fault.get("input"), bytes):
+        return "the request must be sent as `Content-Type: application/json` (with curl, --json)"
+    return describe_fault(fault, location, "the request")

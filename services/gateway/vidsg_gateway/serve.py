@@ -44,7 +44,7 @@ def serve(host: str, port: int) -> None:
         if access is Access.NETWORK and not any_key_exists(backend.database):
             logger.warning("Requests are refused until there is an API key. Make one with `vidsg keys create`.")
         config = uvicorn.Config(
-            create_app(backend, access), log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=10
+            create_app(backend, access), log_config=None, access_log=False, timeout_graceful_shutdown=10
         )
         with Workers(backend, SERVICES) if backend.is_embedded else Upkeep(backend):
             logger.info("Serving on http://%s:%d", f"[{host}]" if ":" in host else host, port)

@@ -2,27 +2,29 @@
 
 import hashlib
 import shutil
+from collections.abc import Collection
+from contextlib import nullcontext
 from typing import BinaryIO
 
 from fastapi import UploadFile
 from pydantic import ValidationError
-from sqlalchemy import delete, select
-from sqlalchemy.orm import Session
+from sqlalchemy import select, update
 
 from vidsg_core.errors import InvalidInput
-from vidsg_core.files.captions import read_caption_text
 from vidsg_core.files.text import describe_error
-from vidsg_core.schemas.captions import Caption
 from vidsg_core.schemas.manifest import ManifestEntry
+from vidsg_core.urls import without_secrets
 from vidsg_gateway.caller import Caller
-from vidsg_gateway.forms import OneVideoForm, VideoForm, name_of
-from vidsg_gateway.limits import check_captions, check_path, read_text_file
+from vidsg_gateway.captions import add_captions, apply_entry, check_entry
+from vidsg_gateway.fetching import fetch
+from vidsg_gateway.forms import OneVideoForm, VideoSourceForm, name_of
+from vidsg_gateway.identity import find_same_video
+from vidsg_gateway.limits import check_path, read_text_file
 from vidsg_media.decode import probe
 from vidsg_media.subtitles import read_captions
 from vidsg_platform.db.database import upsert
-from vidsg_platform.db.graphs import current_graph, insert_frames
-from vidsg_platform.db.tables import ContentRow, GraphRow, Now, VideoRow, new_id
-from vidsg_platform.db.videos import captions_of, find_video, lock_video, original_key
+from vidsg_platform.db.tables import ContentRow, Now, VideoRow
+from vidsg_platform.db.videos import captions_of, lock_video, original_key
 
 
 def hash_file(file: BinaryIO) -> str:
@@ -40,47 +42,45 @@ def store_video(
     entry: ManifestEntry,
     dataset: str | None,
     *,
+    origin: str | None = None,
+    other_ids: Collection[str] = (),
     replace_captions: bool = False,
     read_subtitles: bool = True,
 ) -> tuple[VideoRow, bool]:
-    """The video, and whether it is new. A data set holds the same bytes under the same path only once."""
+    """The video, and whether it is new. A data set holds a file once; see `find_same_video`."""
     check_path(entry.video)
-    check_captions(caller.settings, (caption.text for caption in entry.captions))
-    if len({frame.time_s for frame in entry.frames}) < len(entry.frames):
-        raise InvalidInput(f"{entry.video} has two true frames at the same time.")
+    check_entry(caller.settings, entry)
     content = _store_content(caller, file, entry.video)
     subtitles = []
     if read_subtitles and not entry.captions and not content.is_still:
         file.seek(0)
         subtitles = read_captions(file, entry.video)
 
-    identity = {"project": caller.project, "dataset": dataset, "sha256": content.sha256, "path": entry.video}
+    place = {"project": caller.project, "dataset": dataset, "sha256": content.sha256}
     with caller.database.session() as session:
-        video_id = new_id()
-        new = upsert(session, VideoRow).on_conflict_do_nothing().returning(VideoRow.id)
-        is_new = session.connection().scalar(new, identity | {"id": video_id}) is not None
-        if is_new:
-            video = find_video(session, caller.project, video_id)
+        # The write locks the content's row, so that two uploads of one file take turns.
+        session.connection().execute(update(ContentRow).filter_by(sha256=content.sha256).values(uploaded_at=Now()))
+        copies = session.scalars(select(VideoRow).filter_by(**place)).all() if dataset else []
+        if known := find_same_video(copies, entry.video, origin, other_ids):
+            video = lock_video(session, known.id)
+            video.origin = origin or video.origin
         else:
-            video = lock_video(session, session.scalars(select(VideoRow.id).filter_by(**identity)).one())
-        by_people = [caption for caption in captions_of(video) if not caption.model_written]
-        kept = [] if replace_captions else by_people
-        if entry.captions or (subtitles and not by_people):
-            set_captions(
-                session, video, kept + [caption for caption in entry.captions or subtitles if caption not in kept]
-            )
-        video.user_metadata = video.user_metadata | entry.metadata
-        if entry.frames:
-            _replace_true_boxes(session, video, entry)
-    return video, is_new
+            session.add(video := VideoRow(**place, path=entry.video, origin=origin))
+            session.flush()
+            session.refresh(video)
+        if subtitles and all(caption.model_written for caption in captions_of(video)):
+            add_captions(session, video, subtitles)
+        apply_entry(session, video, entry, replace=replace_captions)
+    return video, known is None
 
 
-def set_captions(session: Session, video: VideoRow, captions: list[Caption]) -> None:
-    """Labels refer to captions by position, so any change but an addition retires them. Corrections stay."""
-    new = [caption.model_dump(mode="json") for caption in captions if caption.text.strip()]
-    if new[: len(video.captions)] != video.captions and (labels := current_graph(session, video.id, "labels")):
-        labels.superseded_at = Now()
-    video.captions = new
+def annotate_video(caller: Caller, video_id: str, entry: ManifestEntry, *, replace_captions: bool) -> VideoRow:
+    """Give a stored video what an entry says of it."""
+    check_entry(caller.settings, entry)
+    with caller.database.session() as session:
+        video = lock_video(session, video_id)
+        apply_entry(session, video, entry, replace=replace_captions)
+    return video
 
 
 def _store_content(caller: Caller, file: BinaryIO, name: str) -> ContentRow:
@@ -101,21 +101,40 @@ def _store_content(caller: Caller, file: BinaryIO, name: str) -> ContentRow:
     return content
 
 
-def _replace_true_boxes(session: Session, video: VideoRow, entry: ManifestEntry) -> None:
-    session.execute(delete(GraphRow).filter_by(video_id=video.id, kind="boxes"))
-    insert_frames(session, GraphRow(video_id=video.id, kind="boxes"), entry.frames)
+def add_video(
+    caller: Caller, form: VideoSourceForm, dataset: str | None, *, read_subtitles: bool = True
+) -> tuple[VideoRow, bool]:
+    entry = _entry_of(caller, form, name_of(form.video) if form.video else without_secrets(form.url or ""))
+    with nullcontext(form.video.file) if form.video else fetch(caller.settings, form.url or "") as file:
+        return store_video(
+            caller,
+            file,
+            entry,
+            dataset,
+            origin=form.origin,
+            replace_captions=form.replace_captions,
+            read_subtitles=read_subtitles,
+        )
 
 
-def add_video(caller: Caller, form: VideoForm) -> tuple[VideoRow, bool]:
-    entry = _read_entry(caller, form.entry) if form.entry else ManifestEntry(video=name_of(form.video))
+def video_of(caller: Caller, form: OneVideoForm, dataset: str | None = None) -> VideoRow:
+    """The stored video that a form names, or the one that it brings."""
+    if form.brings_video:
+        return add_video(caller, form, dataset, read_subtitles=dataset is not None)[0]
+    video = caller.video(form.video_id or "")
+    entry = _entry_of(caller, form, video.path)
+    if entry.captions or entry.absent or entry.frames or entry.metadata:
+        return annotate_video(caller, video.id, entry, replace_captions=form.replace_captions)
+    return video
+
+
+def _entry_of(caller: Caller, form: VideoSourceForm, name: str) -> ManifestEntry:
+    entry = _read_entry(caller, form.entry) if form.entry else ManifestEntry(video=name)
     entry.video = form.path or entry.video
     entry.metadata |= form.metadata or {}
-    entry.captions += [Caption(text=text.strip()) for text in form.caption if text.strip()]
-    for upload in form.captions:
-        content = read_text_file(caller.settings, upload.file, name_of(upload))
-        entry.captions += read_caption_text(content, name_of(upload))
-    dataset = form.dataset if form.keep else None
-    return store_video(caller, form.video.file, entry, dataset, replace_captions=form.entry is not None)
+    entry.absent += form.absent
+    entry.captions += form.read_captions(caller.settings, form.captions)
+    return entry
 
 
 def _read_entry(caller: Caller, upload: UploadFile) -> ManifestEntry:
@@ -123,11 +142,3 @@ def _read_entry(caller: Caller, upload: UploadFile) -> ManifestEntry:
         return ManifestEntry.model_validate_json(read_text_file(caller.settings, upload.file, "entry"))
     except ValidationError as error:
         raise InvalidInput(f"The entry is malformed: {describe_error(error)}.") from error
-
-
-def video_of(caller: Caller, form: OneVideoForm, dataset: str | None = None) -> VideoRow:
-    """The stored video that a form names, or the one that it brings."""
-    if form.video is None:
-        return caller.video(form.video_id or "")
-    entry = ManifestEntry(video=form.path or name_of(form.video), metadata=form.metadata or {})
-    return store_video(caller, form.video.file, entry, dataset, read_subtitles=dataset is not None)[0]

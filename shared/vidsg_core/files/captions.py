@@ -1,14 +1,18 @@
 """Caption files and subtitle tracks, and how their times are fitted to a video."""
 
-from pathlib import PurePath
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal
 
 from vidsg_core.errors import InvalidInput
 from vidsg_core.files.cues import has_cues, read_cues
 from vidsg_core.files.text import decode_text
 from vidsg_core.schemas.captions import Caption
+from vidsg_core.urls import file_name
 
 SpanFault = Literal["clamped", "reversed", "outside"]
+# Given a path relative to a manifest or a folder. Raises OSError or KeyError when there is no such file.
+ReadFile = Callable[[str], bytes]
 
 
 def read_caption_text(content: bytes, name: str) -> list[Caption]:
@@ -16,9 +20,16 @@ def read_caption_text(content: bytes, name: str) -> list[Caption]:
     text = decode_text(content, name)
     if has_cues(text):
         return read_cues(text, name)
-    if text.strip() and PurePath(name).suffix.lower() != ".txt":
+    if text.strip() and name != "-" and not file_name(name).lower().endswith(".txt"):
         raise InvalidInput(f"{name} has no SRT, WebVTT, ASS or SBV cues. Name it .txt if it is plain captions.")
     return [Caption(text=" ".join(line.split())) for line in text.split("\n") if line.strip()]
+
+
+def read_caption_file(path: str, read_file: ReadFile | None) -> list[Caption]:
+    if read_file:
+        with suppress(OSError, KeyError):
+            return read_caption_text(read_file(path), path)
+    raise ValueError(f"the caption file {path} is missing")
 
 
 def fit_span(caption: Caption, duration_s: float) -> tuple[tuple[float, float] | None, SpanFault | None]:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from vidsg_core.errors import InvalidInput
 
 _LINES_BEFORE_HEADER = 20
+_DEEPEST = 50  # of lists and objects; much deeper, and they could not be sent back
 _SKIPPED = re.compile(r"(?:[\s,\ufeff]|(?:#|//).*)*")  # space and comments between JSON values
 
 
@@ -27,10 +28,12 @@ def json_rows(text: str, name: str) -> Iterator[Row]:
         line, start = line + text.count("\n", start, following), following
         try:
             value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
+        except RecursionError:
+            raise InvalidInput(f"{name}, line {line}: it is nested too deeply.") from None
+        except ValueError as error:  # also a number of thousands of digits
             if re.match(r'\[|\{\s*"videos"', text[start : start + 100]):
                 raise InvalidInput(f"{name} is not valid JSON: {error}.") from error
-            yield Row(f"line {line}", [], f"it is not valid JSON ({error.msg})")
+            yield Row(f"line {line}", [], f"it is not valid JSON ({getattr(error, 'msg', 'a number is too long')})")
             end = text.find("\n{", start) % (len(text) + 1)
             continue
         if isinstance(value, dict) and isinstance(value.get("videos"), list):
@@ -42,9 +45,22 @@ def json_rows(text: str, name: str) -> Iterator[Row]:
 
 
 def _json_row(place: str, value: Any) -> Row:
+    if is_nested_too_deeply(value):
+        return Row(place, [], "it is nested too deeply")
     if isinstance(value, dict):
         return Row(place, list(value.items()))
     return Row(place, [], 'it is not an object like {"video": "a.mp4", "captions": ["..."]}')
+
+
+def is_nested_too_deeply(value: Any) -> bool:
+    level = [value]
+    for _ in range(_DEEPEST):
+        containers = (
+            item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)
+        )
+        if not (level := [item for container in containers for item in container]):
+            return False
+    return True
 
 
 def table_rows(text: str, name: str, is_video_column: Callable[[str], bool]) -> Iterator[Row]:

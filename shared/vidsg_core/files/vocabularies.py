@@ -13,6 +13,8 @@ def read_vocabulary(content: bytes, name: str) -> Vocabulary:
         if not isinstance(fields, dict):
             raise ValueError('it must be a JSON object with "objects" and "predicates"')
         return Vocabulary.model_validate({fold_key(key): value for key, value in fields.items()})
+    except RecursionError:
+        raise InvalidInput(f"The vocabulary {name} is nested too deeply.") from None
     except json.JSONDecodeError as error:
         raise InvalidInput(f"The vocabulary {name} is not valid JSON: {error}.") from error
     except ValueError as error:

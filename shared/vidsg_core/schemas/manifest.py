@@ -5,7 +5,7 @@ from typing import Any, Self
 from pydantic import BaseModel, Field, model_validator
 
 from vidsg_core.schemas.captions import Caption
-from vidsg_core.schemas.graphs import FrameGraph
+from vidsg_core.schemas.graphs import FrameGraph, Relation
 
 # Labelling tools let a box hang a little over the frame's edge.
 _OVERHANG = 0.25
@@ -15,6 +15,7 @@ class CheckedFrame(FrameGraph):
     """A frame's graph that comes from a user's file."""
 
     time_s: float = Field(0.0, ge=0, allow_inf_nan=False)
+    relations: list[Relation] = Field([])
 
     @model_validator(mode="after")
     def _check_graph(self) -> Self:
@@ -28,6 +29,9 @@ class CheckedFrame(FrameGraph):
         for relation in self.relations:
             if missing := {relation.subject, relation.object} - ids:
                 raise ValueError(f"{relation.predicate!r} names the id {min(missing)}, which no object has")
+        for action in self.actions:
+            if action.subject not in ids:
+                raise ValueError(f"{action.predicate!r} names the id {action.subject}, which no object has")
         return self
 
 
@@ -38,9 +42,19 @@ class ManifestEntry(BaseModel):
     frames: list[CheckedFrame] = Field([], description="True box labels, for fine-tuning.")
     metadata: dict[str, Any] = {}
 
+    def absorb(self, other: "ManifestEntry") -> None:
+        """Take in what another line says of the same video."""
+        self.captions += other.captions
+        self.absent += other.absent
+        self.frames += other.frames
+        self.metadata = other.metadata | self.metadata
+
 
 class BadEntry(BaseModel):
     """A line that cannot be used. It fails alone."""
 
     video: str = Field(description="Empty when the line names none.")
     reason: str
+
+
+Entries = list[ManifestEntry | BadEntry]

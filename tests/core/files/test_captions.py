@@ -42,6 +42,33 @@ def test_cues_become_plain_text_with_times(name, encoding, line_end):
     assert read(FILES[name].replace("\n", line_end).encode(encoding), name) == CUES
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Женщина открывает дверь", "cp1251"),
+        ("Η γυναίκα ανοίγει την πόρτα", "cp1253"),  # noqa: RUF001
+        ("Mężczyzna otwiera lodówkę i kładzie ser", "cp1250"),
+        ("男がドアを開ける", "shift_jis"),
+        ("一个人打开门", "gbk"),
+        ("남자가 문을 연다", "euc_kr"),
+    ],
+)
+def test_other_encodings_are_refused_and_not_garbled(text, encoding):
+    with pytest.raises(InvalidInput, match=r"a\.txt is not UTF-8 at line 2"):
+        read(f"A door.\n{text}".encode(encoding), "a.txt")
+
+
+@pytest.mark.parametrize("word", ["café", "Straße", "it’s", "€5", "😀"])  # noqa: RUF001
+def test_utf8_with_a_stray_byte_is_refused(word):
+    with pytest.raises(InvalidInput, match="not UTF-8 at line 202"):
+        read(f"{word}\n".encode() + b"A door opens.\n" * 200 + b"It\x92s a cup.", "a.txt")
+
+
+def test_western_european_text_from_windows_is_read():
+    text = "“Größe” – «café», l’été… ação, “olé”… ¿Qué? Ärger, 5 m³, £3, «É», “groß”, päivää"  # noqa: RUF001
+    assert read(text.encode("cp1252"), "a.txt") == [(None, None, text)]
+
+
 @pytest.mark.parametrize("name", ["a.txt", "upload"])
 def test_cues_are_found_under_any_name(name):
     assert read(FILES["a.srt"], name) == CUES

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from vidsg_core.errors import InvalidInput
-from vidsg_core.files.manifests import load_manifest, read_manifest
+from vidsg_core.files.manifests import read_manifest
 from vidsg_core.files.records import read_records
 from vidsg_core.files.vocabularies import read_vocabulary
 from vidsg_core.schemas.captions import Caption
@@ -62,6 +62,7 @@ def test_every_form_gives_the_same_entries(name, text, encoding):
     [
         ('{"video": "x.mp4", "captions": [', "not valid JSON"),
         ('"x.mp4"', "not an object"),
+        pytest.param('{"video": "x.mp4", "x": ' + "[" * 300 + "]" * 300 + "}", "nested too deeply", id="deep"),
         ({"captions": ["A cat eats."]}, "`video` must"),
         ({"video": "x.mp4", "captoins": ["A cat eats."]}, "no field 'captoins'"),
         ({"video": "x.mp4", "captions": [3]}, "must be text"),
@@ -113,32 +114,65 @@ def test_the_lines_of_a_truth_file_become_box_labels():
     assert [(frame.time_s, frame.objects[0].label) for frame in entry.frames] == [(0, "cat"), (2, "cat")]
 
 
-def test_files_on_disk(tmp_path):
-    (tmp_path / "sub").mkdir()
-    contents = {
-        "a.mp4": "",
-        "a.en.srt": SRT,
-        "sub/a.MOV": "",
-        "sub/a.txt": "It naps.",
-        "._a.mp4": "",
-        "c.jpg": "",
-    }
-    for name, text in contents.items():
-        (tmp_path / name).write_text(text)
-    said = {entry.video: [caption.text for caption in entry.captions] for entry in load_manifest(tmp_path)}
-    assert said == {"a.mp4": ["A cat eats."], "c.jpg": [], "sub/a.MOV": ["It naps."]}
+@pytest.mark.parametrize(
+    "table",
+    [
+        "video,caption,start,stop\na.mp4,take plate,0.1,0.4",
+        "video,narration,start_timestamp,stop_timestamp\na.mp4,take plate,00:00:00.10,00:00:00.40",
+        "File,Text,Begin Time (s),Finish (sec)\na.mp4,take plate,0.1 s,0.4 s",
+    ],
+)
+def test_other_names_for_captions_and_times_are_read(table):
+    notes = []
+    [entry] = read_manifest(table.encode(), "m.csv", note=notes.append)
+    assert (entry.captions, notes) == ([Caption(text="take plate", start_s=0.1, end_s=0.4)], [])
 
-    (tmp_path / "m.csv").write_text("video,captions\nc.jpg,a.en.srt\ngone.mp4,It naps.")
-    found, missing = load_manifest(tmp_path / "m.csv")
-    assert found.captions == [Caption(text="A cat eats.", start_s=1, end_s=2)]
-    assert "gone.mp4, but there is no such file" in missing.reason
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        (
+            "video,verb,start\na.mp4,take,1\na.mp4,cut,2",
+            ["not read as captions or times: verb", "first is kept: verb", "start_s"],
+        ),
+        ("video,caption,\na.mp4,A cat eats.,3", ["unnamed column"]),
+        ('{"video": "a.mp4", "captions": [{"text": "A cat eats.", "until": 3}]}', ["not used: a caption's until"]),
+    ],
+)
+def test_every_field_that_is_not_read_is_named(text, named):
+    notes = []
+    read_manifest(text.encode(), "m", note=notes.append)
+    assert all(words in note for words, note in zip(named, notes, strict=True))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"video": "a.mp4", "absent": ["stirring", "sitting down"]}',
+        '{"video": "a.mp4", "absent": "stirring"}\n{"video": "./a.mp4", "Absent": ["sitting down"]}',
+        "video,caption,absent\na.mp4,,stirring; sitting down",
+        'video;absent\na.mp4;"[""stirring"", ""sitting down""]"',
+    ],
+)
+def test_a_line_may_say_only_what_does_not_happen(text):
+    assert read_manifest(text.encode(), "m") == [ManifestEntry(video="a.mp4", absent=["stirring", "sitting down"])]
+
+
+def test_true_frames_may_have_actions():
+    def read(subject):
+        frame = {"objects": [BOX], "actions": [{"subject": subject, "predicate": "sitting down"}]}
+        lines = [{"video": "a.mp4", "frames": [frame]}, {"video": "b.mp4", **frame}]
+        return read_manifest(json.dumps(lines).encode(), "m.json")
+
+    assert [entry.frames[0].actions[0].predicate for entry in read(1)] == ["sitting down"] * 2
+    assert all("names the id 2" in entry.reason for entry in read(2))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_records_stream_and_name_a_bad_line(encoding):
     records = read_records(io.BytesIO('{"text": "é"}\r\n\r\n{"text": 1}'.encode(encoding)), "q.jsonl", Caption)
     assert next(records).text == "é"
-    with pytest.raises(InvalidInput, match=r"q\.jsonl, line 3: text"):
+    with pytest.raises(InvalidInput, match=r"q\.jsonl, line 3: `text` is 1"):
         next(records)
 
 
@@ -152,8 +186,12 @@ def test_a_vocabulary_is_read():
     [
         ('{"objects": ["cat"],}', "not valid JSON.*line 1"),
         ('["cat"]', "JSON object"),
-        ('{"objects": ["cat"]}', "predicates: Field required"),
-        ('{"objects": ["cat"], "predicates": {"spatial": ["in", 3]}}', r"predicates\.spatial\.1"),
+        pytest.param("[" * 100_000, "nested too deeply", id="deep"),
+        ('{"objects": ["cat"]}', "`predicates` is missing"),
+        (
+            '{"objects": ["cat"], "predicates": {"spatial": ["in", 3]}}',
+            "item 2 of `spatial` of `predicates` is 3, but must be text",
+        ),
         ('{"objects": ["cat", "Cat"], "predicates": ["in"]}', "'cat' is listed 2 times"),
     ],
 )

@@ -10,19 +10,18 @@ from sqlalchemy.orm import Session
 from vidsg_core.errors import InvalidInput, NotFound
 from vidsg_core.schemas.api.common import Name, Page, Seconds
 from vidsg_core.schemas.api.videos import Dataset, Video
-from vidsg_core.schemas.captions import Caption
 from vidsg_core.schemas.graphs import SceneGraph, VideoLabels
 from vidsg_core.schemas.training import DEFAULT_MODEL
 from vidsg_gateway import uploads
 from vidsg_gateway.caller import Caller, CallerDep, PagingDep, VideoDep
+from vidsg_gateway.captions import version_of
 from vidsg_gateway.forms import FormatName, VideoForm, WithFrames, refuse_repeats
-from vidsg_gateway.limits import check_captions
 from vidsg_gateway.results import BINARY, EXPORT_CONTENT, file_response, graph_response
 from vidsg_media.preview import thumbnail, write_playable
 from vidsg_platform.db.graphs import IS_CURRENT, TimeRange, current_graph
 from vidsg_platform.db.results import StoredResult
 from vidsg_platform.db.tables import GraphRow, VideoRow
-from vidsg_platform.db.videos import content_prefix, delete_videos, file_name, lock_video, original_key
+from vidsg_platform.db.videos import content_prefix, delete_videos, file_name, original_key
 
 router = APIRouter(tags=["videos"])
 
@@ -39,6 +38,7 @@ def describe_videos(session: Session, videos: Sequence[VideoRow]) -> list[Video]
         Video.model_validate(
             vars(video.content)
             | {column: getattr(video, column) for column in ("id", "path", "dataset", "captions", "created_at")}
+            | {"absent": video.absent, "version": version_of(video)}
             | {"name": file_name(video.path), "metadata": video.user_metadata}
             | {"has_labels": (video.id, "labels") in stored, "has_boxes": (video.id, "boxes") in stored}
             | {"models": sorted(stored.get((video.id, "prediction"), []))}
@@ -47,7 +47,7 @@ def describe_videos(session: Session, videos: Sequence[VideoRow]) -> list[Video]
     ]
 
 
-def _describe(caller: Caller, video: VideoRow) -> Video:
+def describe_video(caller: Caller, video: VideoRow) -> Video:
     with caller.database.session() as session:
         return describe_videos(session, [video])[0]
 
@@ -69,41 +69,42 @@ TimeRangeDep = Annotated[TimeRange, Depends(_time_range)]
 )
 def add_video(form: Annotated[VideoForm, File()], caller: CallerDep, response: Response) -> Video:
     """Store a video with its captions. With none, it gets those of its subtitle track, if it has one."""
-    video, is_new = uploads.add_video(caller, form)
+    video, is_new = uploads.add_video(caller, form, form.dataset if form.keep else None)
     response.status_code = 201 if is_new else 200
     response.headers["Location"] = f"/v1/videos/{video.id}"
-    return _describe(caller, video)
+    return describe_video(caller, video)
 
 
 @router.get("/videos")
-def list_videos(caller: CallerDep, paging: PagingDep, dataset: Name | None = None) -> Page[Video]:
+def list_videos(
+    caller: CallerDep,
+    paging: PagingDep,
+    dataset: Name | None = None,
+    recent: Annotated[bool, Query(description="Newest first, and with one-off uploads.")] = False,
+) -> Page[Video]:
     """The videos of one data set, or of all, in the order in which they were added."""
-    is_listed = VideoRow.dataset == dataset if dataset else VideoRow.dataset.is_not(None)
+    videos = select(VideoRow).filter_by(project=caller.project)
+    if dataset or not recent:
+        videos = videos.where(VideoRow.dataset == dataset if dataset else VideoRow.dataset.is_not(None))
     with caller.database.session() as session:
-        videos = select(VideoRow).where(VideoRow.project == caller.project, is_listed)
         return paging.read(
-            session, videos, VideoRow.id, lambda rows: describe_videos(session, [row[0] for row in rows])
+            session,
+            videos,
+            VideoRow.id,
+            lambda rows: describe_videos(session, [row[0] for row in rows]),
+            newest_first=recent,
         )
 
 
 @router.get("/videos/{video_id}")
 def get_video(video: VideoDep, caller: CallerDep) -> Video:
-    return _describe(caller, video)
+    return describe_video(caller, video)
 
 
 @router.delete("/videos/{video_id}", status_code=204)
 def delete_video(video: VideoDep, caller: CallerDep) -> None:
     """Delete it, with its file, features, labels, corrections and results."""
     delete_videos(caller.database, caller.storage, VideoRow.id == video.id)
-
-
-@router.put("/videos/{video_id}/captions")
-def replace_captions(video: VideoDep, captions: list[Caption], caller: CallerDep) -> Video:
-    check_captions(caller.settings, (caption.text for caption in captions))
-    with caller.database.session() as session:
-        video = lock_video(session, video.id)
-        uploads.set_captions(session, video, captions)
-    return _describe(caller, video)
 
 
 @router.get("/videos/{video_id}/labels", response_model=VideoLabels, responses={200: {"content": EXPORT_CONTENT}})
@@ -163,7 +164,8 @@ def get_frame(
     """The picture that is displayed at a time."""
     with caller.storage.open(original_key(video.sha256)) as file:
         jpeg = thumbnail(file, video.path, time_s, size_px)
-    return Response(jpeg, headers={"Cache-Control": "private, max-age=86400"}, media_type="image/jpeg")
+    headers = {"Cache-Control": "private, max-age=86400", "Vary": "Authorization"}
+    return Response(jpeg, headers=headers, media_type="image/jpeg")
 
 
 @router.get("/datasets")

@@ -3,6 +3,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from vidsg_core.schemas.api.common import Name
+from vidsg_core.schemas.base import Options
 from vidsg_core.schemas.captions import Caption
 
 DEFAULT_DATASET = "default"
@@ -20,11 +22,20 @@ class Video(BaseModel):
     height: int
     is_still: bool
     captions: list[Caption]
+    absent: list[str] = Field([], description="What does not happen in it.", examples=[["stirring"]])
+    version: str = Field("", description="Changes with `captions` and `absent`. Send it as `If-Match` to change them.")
     metadata: dict[str, Any]
     has_labels: bool = Field(description="It has pseudo-labels.")
     has_boxes: bool = Field(description="It came with true box labels.")
     models: list[str] = Field(description="The models whose prediction is stored.")
     created_at: datetime
+
+
+class VideoChanges(Options):
+    """Only the fields that are given change."""
+
+    absent: list[str] | None = Field(None, description="Takes the place of the list.", examples=[["stirring"]])
+    dataset: Name | None = Field(None, description="Keeps a one-off upload in this data set.")
 
 
 class Dataset(BaseModel):
