@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from vidsg_core import boxes
 from vidsg_core.vocabulary.knowledge import knowledge
-from vidsg_vision.backbones.detector import embed_names
+from vidsg_vision.backbones.detector import detector
 from vidsg_vision.backbones.encoder import embed_things
 from vidsg_vision.features.frames import Regions
 
@@ -35,7 +35,7 @@ class NameScorer:
         known = knowledge()
         self._count = len(names)
         names = list(dict.fromkeys([*names, *known.things, *known.distractors, *BODY_PARTS]))
-        self._queries = embed_names(names)
+        self._score = detector().scorer(names)
         self._phrases = embed_things(names)
         self._people = np.array([known.actors_of(name) == "people" for name in names])
         self._human = self._people | np.isin(names, BODY_PARTS)
@@ -46,7 +46,7 @@ class NameScorer:
         """A name loses by as much as another suits the region better."""
         if not len(regions):
             return NameScores(np.zeros((0, self._count), np.float32), np.zeros(0, np.float32))
-        logits = 1.3 * (regions.logits(self._queries) + 2) - RARITY * self._rare
+        logits = self._score(regions) - RARITY * self._rare
         best_logits = logits.max(axis=1, keepdims=True)
         apart = boxes.iou(regions.boxes[:, None], regions.boxes) < APART_IOU
         alike = regions.embeddings @ regions.embeddings.T > ALIKE_SIMILARITY

@@ -43,6 +43,7 @@ class ObjectNamer:
         self._columns = np.array([column_of[name] for name in wanted])
         self._starts = np.cumsum([0] + [len(own) for own in names_by_class[:-1]])
         self._people = np.array([known.actors_of(label) == "people" for label in labels])
+        self._last: tuple[Regions, np.ndarray, Objects] | None = None
         self._axes = appearance_axes()
         self.class_embeddings = unit(np.add.reduceat(embed_names(wanted), self._starts))
 
@@ -61,18 +62,26 @@ class ObjectNamer:
 
         The user's objects, `given`, take the place of the detector's boxes of the same things.
         """
+        last = self._last
+        # Frames in which nothing has changed share their regions.
+        if last is None or last[0] is not regions or not np.array_equal(last[1], favour):
+            last = self._last = regions, np.array(favour), self._find(regions, favour)
+        found = last[2][np.arange(len(last[2]))]  # a copy
+        found = found if given is None else beside_given(found, given)
+        return replace(found, frames=np.full(len(found), frame))
+
+    def _find(self, regions: Regions, favour: np.ndarray | float) -> Objects:
         scores = self._scorer(regions)
         class_scores = self._by_class(scores.names, regions)
         rows, classes = _best_classes(class_scores * favour)
-        found = _as_objects(regions[rows], frame, classes, class_scores[rows, classes])
-        found = self._with_hands_as_person(found[found.scores > LEAST_SCORE], regions, scores.hands, frame)
-        found = self._most_relevant(without_doubles(found, self.acts[found.classes]), favour)
-        return found if given is None else beside_given(found, replace(given, frames=np.full(len(given), frame)))
+        found = _as_objects(regions[rows], classes, class_scores[rows, classes])
+        found = self._with_hands_as_person(found[found.scores > LEAST_SCORE], regions, scores.hands)
+        return self._most_relevant(without_doubles(found, self.acts[found.classes]), favour)
 
     def _by_class(self, name_scores: np.ndarray, regions: Regions) -> np.ndarray:
         return np.maximum.reduceat(name_scores[:, self._columns], self._starts, axis=1)
 
-    def _with_hands_as_person(self, found: Objects, regions: Regions, hand_scores: np.ndarray, frame: int) -> Objects:
+    def _with_hands_as_person(self, found: Objects, regions: Regions, hand_scores: np.ndarray) -> Objects:
         """Where hands are seen and nobody clearly is, a box around them is a person's."""
         people = self._people[found.classes]
         hands = np.argsort(-hand_scores)[: np.count_nonzero(hand_scores > LEAST_HAND_SCORE)]
@@ -86,7 +95,7 @@ class ObjectNamer:
             body = bodies[(found.scores * np.sqrt(boxes.area(found.boxes)))[bodies].argmax()]
             found.scores[body] = max(found.scores[body], score[0])
             return found
-        person = _as_objects(regions[hands[:1]], frame, self._people.argmax(keepdims=True), score)
+        person = _as_objects(regions[hands[:1]], self._people.argmax(keepdims=True), score)
         person.boxes = boxes.hull(person.boxes, regions.boxes[hands[-1:]])
         return Objects.concatenate([found, person])
 
@@ -108,9 +117,9 @@ def _best_classes(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.repeat(np.arange(len(scores)), count), np.argpartition(-scores, count - 1, axis=1)[:, :count].ravel()
 
 
-def _as_objects(regions: Regions, frame: int, classes: np.ndarray, scores: np.ndarray) -> Objects:
+def _as_objects(regions: Regions, classes: np.ndarray, scores: np.ndarray) -> Objects:
     return Objects(
-        frames=np.full(len(regions), frame),
+        frames=np.zeros(len(regions), int),
         ids=np.zeros(len(regions), int),
         classes=classes,
         scores=scores,
