@@ -7,14 +7,14 @@ from typer import Argument, Option
 
 from vidsg.cli.display import table
 from vidsg.cli.flags import VocabularyFlag, nest_settings
+from vidsg.cli.scores import scores_view
 from vidsg.cli.session import Report, run_async, session
-from vidsg.cli.views import scores_view
 
 
 @run_async
 async def evaluate(
-    truth: Annotated[str, Argument(help="JSON Lines of true graphs, or of true moments.")],
-    predictions: Annotated[str, Argument(help="From `predict --min-score 0`, or from `locate --from`.")],
+    truth: Annotated[str, Argument(help="Timed captions or labels, true graphs, or true moments.")],
+    predictions: Annotated[str, Argument(help="From `predict` or `locate --from`.")],
     vocabulary: VocabularyFlag = None,
     semi_threshold: Annotated[
         float | None, Option(ge=0, le=1, help="Semi constraint keeps predicates above this.")
@@ -23,7 +23,7 @@ async def evaluate(
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="Such as frame_tolerance_s=0.5.")
     ] = None,
 ) -> None:
-    """Score predictions: recall of graphs, or IoU of located sentences."""
+    """Score predictions: precision and recall of events, recall of graphs, or IoU of located sentences."""
     settings = nest_settings({"vocabulary": vocabulary, "semi_threshold": semi_threshold}, assignments)
     async with session() as (client, report):
         scores = await client.evaluate(truth, predictions, **settings)

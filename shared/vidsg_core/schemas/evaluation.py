@@ -46,4 +46,24 @@ class MomentScores(BaseModel):
     by_kind: dict[str, SpanScores] = Field(description="For each `kind` that the truth names.")
 
 
-Evaluation = GraphScores | MomentScores
+class EventFigures(BaseModel):
+    true: int = Field(description="True events.")
+    stated: int = Field(description="Pairs of a video and a judged triplet that was stated in it.")
+    precision: float
+    recall: float
+    f1: float
+
+
+class EventScores(BaseModel):
+    task: Literal["events"] = "events"
+    videos: int
+    videos_without_prediction: int = Field(0, description="Their true events count as missed.")
+    events_not_judged: int = Field(description="The truth says nothing of their triplets, in any video.")
+    texts_not_read: int = Field(0, description="Captions and labels that do not say what is done.")
+    first_texts_not_read: list[str] = []
+    all: EventFigures
+    by_kind: dict[str, EventFigures] = Field(description="`change`, such as sitting down, and `state`: the rest.")
+    by_predicate: dict[str, EventFigures]
+
+
+Evaluation = GraphScores | MomentScores | EventScores

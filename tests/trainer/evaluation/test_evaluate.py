@@ -128,6 +128,22 @@ def test_namesakes_are_told_apart_by_their_folders():
         score(truth, [result(frame(), path="a.mp4")])
 
 
+def test_truth_scores_100_against_itself():
+    graphs = [
+        true((0, "holding", 1), (1, "in", 0)),
+        true((0, "touching", 2), time_s=3),
+        true((1, "in", 0), video="b.mp4"),
+    ]
+    scores = score(graphs, graphs)
+    assert [one.recall[10] for one in (scores.with_constraint, scores.semi_constraint, scores.no_constraint)] == [
+        100
+    ] * 3
+    moments = [
+        {"video": "in/a.mp4", "sentence": "he sits", "start_s": start_s, "end_s": start_s + 2} for start_s in (0, 5)
+    ]
+    assert score(moments, moments).all.mean_iou == 100
+
+
 def test_moments():
     def moment(sentence, start_s, end_s, kind="short"):
         return {"video": "in/a.mp4", "sentence": sentence, "start_s": start_s, "end_s": end_s, "kind": kind}
@@ -159,7 +175,7 @@ def test_moments():
         ([true((0, "eating", 1))], [], "'eating', which the vocabulary lacks"),
         ([true((0, "in", 1), objects=[PERSON, CUP | {"label": "Cup"}])], [], "'Cup', which the vocabulary lacks"),
         ([true((0, "in", 99))], [], "truth, line 1: .*id 99"),
-        ([true((0, "in", 1))], [true()], "results, line 1: video"),
+        ([true((0, "in", 1))], [frame()], "results, line 1: video"),
         ([true((0, "in", 1))], [result(frame(), path="b.mp4")], "No result is for"),
         ([true((0, "in", 1))], [result(frame()), result(frame((0, "in", 1, 1)))], "two different results"),
     ],

@@ -1,5 +1,7 @@
 """Scoring the output of `predict` or `locate` against a truth file."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from pydantic import BaseModel
@@ -13,7 +15,8 @@ from vidsg_trainer.evaluation.graphs import PredictedGraphs, TrueFrame, score_gr
 from vidsg_trainer.evaluation.moments import PredictedSpans, TrueMoment, score_moments
 
 
-class _TruthLine(BaseModel):
+class _Line(BaseModel):
+    video: object = None
     sentence: str | None = None
 
 
@@ -26,13 +29,30 @@ def evaluate(
     options: EvaluationOptions,
     progress: Progress = ignore_progress,
 ) -> Evaluation:
-    """Truth with sentences is scored as moments, and any other as graphs."""
-    first = next(read_records(truth, truth_name, _TruthLine), None)
+    """Truth with sentences is scored as moments, and any other as graphs. Events are the segmenter's to score."""
+    first = next(read_records(truth, truth_name, _Line), None)
     if first is None:
         raise InvalidInput(f"{truth_name} is empty.")
+    # A result has a video's details, where truth has its path.
+    is_like_truth = isinstance(next(read_records(predictions, predictions_name, _Line), _Line()).video, str)
+    results = predictions, predictions_name
     if first.sentence is not None:
-        moments = read_records(truth, truth_name, TrueMoment)
-        return score_moments(moments, read_records(predictions, predictions_name, PredictedSpans))
-    frames = read_records(truth, truth_name, TrueFrame)
-    results = read_records(predictions, predictions_name, PredictedGraphs)
-    return score_graphs(frames, results, vocabulary, options, progress)
+        spans = (
+            _as_spans(read_records(*results, TrueMoment)) if is_like_truth else read_records(*results, PredictedSpans)
+        )
+        return score_moments(read_records(truth, truth_name, TrueMoment), spans)
+    graphs = _as_graphs(read_records(*results, TrueFrame)) if is_like_truth else read_records(*results, PredictedGraphs)
+    return score_graphs(read_records(truth, truth_name, TrueFrame), graphs, vocabulary, options, progress)
+
+
+def _as_spans(moments: Iterable[TrueMoment]) -> Iterator[PredictedSpans]:
+    for (video, sentence), moment in {(one.video, one.sentence.strip()): one for one in moments}.items():
+        yield PredictedSpans.model_validate({"video": video, "sentence": sentence, "spans": [moment.model_dump()]})
+
+
+def _as_graphs(frames: Iterable[TrueFrame]) -> Iterator[PredictedGraphs]:
+    by_video = defaultdict(list)
+    for frame in frames:
+        by_video[frame.video].append(frame)
+    for video, own in by_video.items():
+        yield PredictedGraphs.model_validate({"video": video, "frames": own})

@@ -9,10 +9,10 @@ from pydantic import BaseModel, PositiveInt
 
 from vidsg_core.errors import InvalidInput
 from vidsg_core.progress import Progress
+from vidsg_core.result_matching import Matches, ResultVideo, percent
 from vidsg_core.schemas.evaluation import EvaluationOptions, GraphScores, Recalls
 from vidsg_core.schemas.manifest import CheckedFrame
 from vidsg_core.schemas.vocabulary import UNNAMED_FAMILY, Vocabulary
-from vidsg_trainer.evaluation.matching import Matches, ResultVideo, percent
 from vidsg_trainer.evaluation.triplets import Ranks, rank_truth
 
 TOP_K = (10, 20, 50, 100)

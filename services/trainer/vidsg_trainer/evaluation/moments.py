@@ -7,8 +7,8 @@ from typing import Self
 
 from pydantic import BaseModel, FiniteFloat, model_validator
 
+from vidsg_core.result_matching import Matches, ResultVideo, percent
 from vidsg_core.schemas.evaluation import MomentScores, SpanScores
-from vidsg_trainer.evaluation.matching import Matches, ResultVideo, percent
 
 IOU_THRESHOLDS = (0.1, 0.3, 0.5, 0.7)
 

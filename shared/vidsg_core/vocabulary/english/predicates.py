@@ -14,6 +14,7 @@ _RULES = [tuple(phrases(part) for part in rule) for rule in _TABLE["implied"]["r
 _LOCATING, _BESIDE, _AIMING, _THOROUGH = (
     frozenset(phrases(_TABLE[group])) for group in ("locating", "beside", "aiming", "thorough")
 )
+_CHANGES, _CHANGES_WITH_PARTICLE = (frozenset(phrases(_TABLE[group])) for group in ("changes", "changes_with_particle"))
 _CONVERSE = phrase_lists(_TABLE["converse"])
 
 EQUIPMENT = phrase_lists(_TABLE["equipment"])
@@ -96,6 +97,14 @@ def converse_of(place: str, thing: str) -> str | None:
 def is_verbal(predicate: str) -> bool:
     """Whether it says what is done ("sitting on"), not just where something is ("on", "covered by")."""
     return predicate.partition(" ")[0].endswith("ing") and predicate != "during"
+
+
+def is_change(predicate: str) -> bool:
+    """As "sitting down" and "opening" are, and "sitting on" and "walking down" are not."""
+    verb, _, rest = predicate.partition(" ")
+    if verb in _CHANGES or predicate in ("turning on", "switching on"):
+        return True
+    return verb in _CHANGES_WITH_PARTICLE and rest.partition(" ")[0] in ("up", "down", "off", "out", "away")
 
 
 def plain_verb(word: str) -> str | None:

@@ -7,7 +7,7 @@ from pathlib import PureWindowsPath
 from statistics import fmean
 from typing import Generic, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, FiniteFloat, model_validator
 
 from vidsg_core.errors import InvalidInput
 
@@ -17,6 +17,13 @@ Score = TypeVar("Score")
 class ResultVideo(BaseModel):
     name: str
     path: str = ""
+    duration_s: FiniteFloat | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_path(cls, video: object) -> object:
+        """A truth file, which may be given as the predictions too, has only the path."""
+        return {"name": PureWindowsPath(video).name, "path": video} if isinstance(video, str) else video
 
 
 class Matches(Generic[Score]):
