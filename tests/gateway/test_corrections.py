@@ -1,8 +1,5 @@
 import pytest
 
-from vidsg_core.corrections import respell
-from vidsg_core.schemas.api.corrections import TripletCorrection
-from vidsg_core.schemas.vocabulary import Vocabulary
 from vidsg_testing import stand_ins
 from vidsg_testing.calls import ok, problem
 
@@ -86,16 +83,6 @@ def test_a_fixed_box_moves_in_its_own_frame_only(labelled):
 def test_a_correction_that_cannot_apply_is_refused(labelled, change):
     site, route = labelled
     problem(site.http.post(f"{route}/corrections", json=change), 422)
-
-
-def test_a_correction_is_respelled_for_another_vocabulary():
-    vocabulary = Vocabulary(objects=["person", "cup/glass"], predicates=["holding", "wiping/washing"])
-    change = respell(TripletCorrection(triplet=HOLDING, replacement=WASHING), vocabulary)
-    assert (change.triplet, change.replacement) == (
-        ("person", "holding", "cup/glass"),
-        ("person", "wiping/washing", "cup/glass"),
-    )
-    assert respell(TripletCorrection(triplet=HOLDING, replacement=SITTING), vocabulary).replacement is None
 
 
 def test_labels_go_with_the_captions_that_they_came_from(labelled):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks import rendered
+from vidsg_aligner.align import split_overlaps
 from vidsg_core import boxes
 from vidsg_core.errors import InvalidInput
 from vidsg_core.models import MODEL_FILES, ModelFolder
@@ -15,7 +16,8 @@ from vidsg_core.schemas.captions import PlacedSentence
 from vidsg_core.schemas.graphs import FrameGraph
 from vidsg_core.schemas.training import GraphTrainingOptions, GroundingOptions
 from vidsg_core.schemas.vocabulary import Vocabulary
-from vidsg_grounder.ground import ground_video, take_turns
+from vidsg_core.vocabulary.builtin import builtin_vocabulary
+from vidsg_grounder.ground import ground_video
 from vidsg_grounder.negatives import negative_labels, uncovered_stretches
 from vidsg_testing.scenes import perceived, predicted, triplets
 from vidsg_trainer.graph.examples import TrainingVideo
@@ -46,7 +48,9 @@ def scenes(tmp_path_factory):
 def videos(scenes):
     placed = [(record, sentences_of(truth)) for record, truth in scenes]
     return [
-        TrainingVideo(record.prefix, record, sentences, ground_video(record, sentences, None, GroundingOptions()).copy)
+        TrainingVideo(
+            record.prefix, record, sentences, ground_video(record, sentences, None, GroundingOptions()).frames.copy
+        )
         for record, sentences in placed
     ]
 
@@ -91,17 +95,30 @@ def test_pseudo_labels_land_on_the_true_boxes(scenes, videos):
     assert np.mean(np.array(overlaps) > 0.5) > 0.8
 
 
-def test_what_is_not_there_gets_no_label_and_training_says_so(scenes, new_folder):
-    record = scenes[0][0]
-    sentences = [PlacedSentence(text="", triplets=[("person", "riding", "elephant")], start_s=0, end_s=9)]
-    frames = ground_video(record, sentences, None, GroundingOptions())
+def test_what_has_no_box_is_an_action_and_its_words_join_the_general_ones(scenes, new_folder):
+    record, folder = scenes[0][0], new_folder()
+    said = [("person", "grooming", "elephant"), ("person", "pirouetting", None)]
+    sentences = [PlacedSentence(text="", triplets=said, start_s=0, end_s=2)]
+    frames = ground_video(record, sentences, None, GroundingOptions()).frames
+    assert [frame.time_s for frame in frames] == [0, 0.5, 1, 1.5]
+    for frame in frames:
+        [person] = frame.objects
+        assert [(person.label, each.predicate, each.object_label) for each in frame.actions] == said
+    report = train([TrainingVideo("a", record, sentences, frames.copy)], folder, None)
+    assert report.unfound_objects == {"elephant": 1}
+    predicates = set(load_graph_model(folder, None).vocabulary.family_of)
+    assert predicates == {*builtin_vocabulary("general").family_of, "grooming", "pirouetting"}
+
+
+def test_captions_that_state_nothing_are_refused(scenes, new_folder):
+    sentences = [PlacedSentence(text="", triplets=[], unmapped=["elephant"])]
     with pytest.raises(InvalidInput, match=r"no label.*'elephant'"):
-        train([TrainingVideo("a", record, sentences, frames.copy)], new_folder(), None)
+        train([TrainingVideo("a", scenes[0][0], sentences, list)], new_folder())
 
 
 def test_negatives_go_to_the_pairs_that_part_most(videos):
-    labelled = [(video.id, video.record, video.sentences, video.load_frames()) for video in videos]
-    negatives = partial(negative_labels, labelled)
+    cues = {each.id: ground_video(each.record, each.sentences, VOCABULARY, GroundingOptions()).cues for each in videos}
+    negatives = partial(negative_labels, cues)
     assert negatives(Vocabulary(objects=["person", "cup"], predicates=["lifting"]), GroundingOptions()) == {}
     everything, some = (negatives(VOCABULARY, GroundingOptions(negative_percent=share)) for share in (100, 40))
     assert 0 < len(some) < len(everything)
@@ -121,14 +138,15 @@ def test_negatives_go_to_the_pairs_that_part_most(videos):
         ({"triplets": [("person", "closing", "window")]}, [(0, 6), (2, 8)]),
     ],
 )
-def test_successive_actions_on_one_thing_take_turns(second, spans):
+def test_successive_actions_on_one_thing_split_overlaps(second, spans):
     first = PlacedSentence(text="", triplets=[("person", "opening", "door")], start_s=0, end_s=6)
     second = {"text": "", "triplets": [("person", "closing", "door")], "start_s": 2, "end_s": 8} | second
-    assert [(each.start_s, each.end_s) for each in take_turns([first, PlacedSentence(**second)])] == spans
+    assert [(each.start_s, each.end_s) for each in split_overlaps([first, PlacedSentence(**second)])] == spans
 
 
 def test_uncovered_stretches():
-    assert list(uncovered_stretches(np.array([0, 0, 1, 0, 1, 0, 0, 0], bool))) == [(0, 1), (5, 7)]
+    sentences = [PlacedSentence(text="", triplets=[], start_s=start_s, end_s=start_s + 1) for start_s in (2, 4)]
+    assert list(uncovered_stretches(sentences, 8, fps=1)) == [(0, 1), (5, 7)]
 
 
 @pytest.mark.parametrize("architecture", ["sttran", "dsg-detr"])
@@ -136,13 +154,13 @@ def test_direction_is_learned_in_the_captions_own_words(scenes, videos, new_fold
     folder = new_folder()
     report = train(videos, folder, None, architecture=architecture, epochs=20, learning_rate=3e-3)
     model = load_graph_model(folder, None)
-    assert set(report.labels_per_predicate) == set(model.vocabulary.family_of) == set(rendered.MOTIONS)
+    assert set(report.labels_per_predicate) == set(rendered.MOTIONS) < set(model.vocabulary.family_of)
     assert motions_right(scenes, model) > 0.8
 
 
 def test_a_handful_of_videos_teach_new_words_that_show_by_default(scenes, videos, new_folder):
     folder = new_folder()
-    train_graph_model(videos, None, GraphTrainingOptions(), folder, None, ignore_progress, lambda figures: None)
+    train_graph_model(videos, VOCABULARY, GraphTrainingOptions(), folder, None, ignore_progress, lambda figures: None)
     model, shown = load_graph_model(folder, None), []
     for record, truth in scenes:
         for frame, true in zip(predicted(record, model=model), truth, strict=True):
@@ -191,8 +209,8 @@ def test_going_on_from_a_model_keeps_its_words_and_weights(scenes, videos, new_f
     sentences = [
         PlacedSentence(text="", triplets=[("person", "admiring", scenes[0][1][0].objects[1].label)], start_s=0, end_s=9)
     ]
-    frames = ground_video(record, sentences, None, GroundingOptions())
+    frames = ground_video(record, sentences, None, GroundingOptions()).frames
     train([TrainingVideo("", record, sentences, frames.copy)], second, None, base=first, epochs=1)
     model = load_graph_model(second, None)
-    assert set(model.vocabulary.family_of) == {*rendered.MOTIONS, "admiring"}
+    assert set(model.vocabulary.family_of) > {*rendered.MOTIONS, "admiring"}
     assert motions_right(scenes, model) > 0.8

@@ -11,6 +11,7 @@ from vidsg_aligner.scoring import span_scorer
 from vidsg_aligner.spans import FrameSpan, SpanGrid
 from vidsg_core.files.captions import fit_span
 from vidsg_core.models import ModelFolder
+from vidsg_core.progress import Progress, ignore_progress
 from vidsg_core.schemas.alignment import AlignmentOptions
 from vidsg_core.schemas.captions import Caption, ParsedCaption, PlacedSentence, Sentence
 from vidsg_vision.backbones.encoder import embed_sentences
@@ -26,11 +27,13 @@ def align_captions(
     parsed: Sequence[ParsedCaption],
     options: AlignmentOptions,
     locator: ModelFolder | None = None,
+    progress: Progress = ignore_progress,
 ) -> list[PlacedSentence]:
     """Each caption is placed on its own: over the whole video, or around its times if it has any."""
     trained = load_locator(locator) if locator else None
     placed = []
     for index, (caption, parse) in enumerate(zip(captions, parsed, strict=True)):
+        progress("aligning", index, len(captions))
         spans = _place_caption(record, caption, parse.sentences, options, trained)
         for sentence, span in zip(parse.sentences, spans, strict=True):
             start_s, end_s = span.seconds(record) if span else (None, None)
@@ -69,6 +72,21 @@ def _place_caption(
     if times_s:
         score = _near_cue(score, len(sentences), grid, stretch, slack)
     return place_in_order(grid, score, simultaneous)
+
+
+def split_overlaps(sentences: Sequence[PlacedSentence]) -> list[PlacedSentence]:
+    """Successive actions on one thing, such as opening and closing a door, each get half of their spans' overlap."""
+    split = [sentence.model_copy() for sentence in sentences]
+    for first, second in pairwise(split):
+        same_pair = {each[::2] for each in first.triplets} & {each[::2] for each in second.triplets}
+        if first.caption_index != second.caption_index or second.simultaneous or not same_pair:
+            continue
+        if first.start_s is None or first.end_s is None or second.start_s is None or second.end_s is None:
+            continue
+        overlap_start_s, overlap_end_s = max(first.start_s, second.start_s), min(first.end_s, second.end_s)
+        if overlap_start_s < overlap_end_s:
+            first.end_s = second.start_s = (overlap_start_s + overlap_end_s) / 2
+    return split
 
 
 def split_evenly(stretch: FrameSpan, simultaneous: Sequence[bool]) -> list[FrameSpan]:

@@ -65,11 +65,11 @@ def change(timeline: Timeline, sentence: Sentence, aspect: str, alike: np.ndarra
 def graph_support(record: FeatureRecord, sentence: Sentence, grid: SpanGrid, alike: np.ndarray) -> np.ndarray:
     """Where the scene graph's tracks show the sentence's triplets, in the frames that are most like it."""
     evidence = np.zeros_like(alike)
-    if sentence.triplets:
+    if triplets := [triplet for triplet in sentence.triplets if triplet.object]:
         length = min(GRAPH_FRAMES, grid.frame_count)
         first = int(np.convolve(alike, np.hanning(length + 2)[1:-1], "valid").argmax())
         frames = slice(grid.stretch.start + first, grid.stretch.start + first + length)
-        shown = triplet_evidence(record, sentence.triplets, frames).max(axis=0)
+        shown = triplet_evidence(record, triplets, frames).max(axis=0)
         evidence[first : first + length] = _standardise(shown, SHARE_NOISE) / 2
     return evidence
 

@@ -1,19 +1,18 @@
 """The aligner's steps of a job."""
 
 from collections import Counter
+from functools import partial
 
-from vidsg_aligner.align import align_captions
+from vidsg_aligner.align import align_captions, split_overlaps
 from vidsg_aligner.describe import describe_video, pending_descriptions, write_captions
 from vidsg_aligner.locate import locate_sentence
-from vidsg_core.corrections import correct_sentences, respell
 from vidsg_core.files.captions import fit_span
 from vidsg_core.schemas.api.work import LabelRequest, ParseResult
 from vidsg_core.schemas.locate import LocateResult
-from vidsg_platform.db.labels import read_corrections
 from vidsg_platform.db.results import summarise_video
 from vidsg_platform.db.videos import lock_video
 from vidsg_platform.jobs.run import ALIGNED, PARSED, Run
-from vidsg_platform.jobs.steps import DescribeWork, LocateWork, resolve_vocabulary
+from vidsg_platform.jobs.steps import DescribeWork, LocateWork
 from vidsg_vision.features.record import FeatureRecord
 
 
@@ -45,20 +44,22 @@ def describe(run: Run) -> None:
 
 
 def align(run: Run) -> None:
+    """Corrections are not applied here: the steps after this one keep the sentences as placed, so that undo works."""
     request = run.request(LabelRequest)
-    vocabulary = resolve_vocabulary(request.vocabulary)
     _, locator = run.model(request.alignment.locator, "locate")
-    with run.database.session() as session:
-        corrections = read_corrections(session, run.video_ids())
     parsed_videos = run.load_parsed_videos(PARSED)
     counts: Counter[str] = Counter()
-    for video, parsed_video in run.each("aligning", parsed_videos):
+
+    def within_video(done: int, stage: str, *_: int) -> None:
+        run.progress(stage, done, len(parsed_videos))
+
+    for done, (video, parsed_video) in enumerate(parsed_videos):
         record = FeatureRecord(run.storage, video.sha256, run.fps)
-        placed = align_captions(record, parsed_video.captions, parsed_video.parsed, request.alignment, locator)
-        parsed_video.sentences = correct_sentences(
-            placed, [respell(c.change, vocabulary) for c in corrections[video.id]]
+        progress = partial(within_video, done)
+        placed = align_captions(
+            record, parsed_video.captions, parsed_video.parsed, request.alignment, locator, progress
         )
-        parsed_video.last_correction_id = max((correction.id for correction in corrections[video.id]), default=0)
+        parsed_video.sentences = split_overlaps(placed) if request.grounding.choice == "interaction" else placed
         faults = (fit_span(caption, record.summary.duration_s)[1] for caption in parsed_video.captions)
         counts.update(f"caption_times_{fault}" for fault in faults if fault)
         counts["sentences_unplaced"] += sum(sentence.start_s is None for sentence in parsed_video.sentences)

@@ -6,6 +6,7 @@ from itertools import islice
 
 from pydantic_core import to_json
 
+from vidsg_core.event_filter import EventFilter
 from vidsg_core.exports.result import Result
 from vidsg_core.progress import Progress, ignore_progress
 from vidsg_core.schemas.graphs import Event, FrameGraph, VideoSummary
@@ -14,7 +15,7 @@ from vidsg_platform.db.database import Database
 from vidsg_platform.db.graphs import PAGE_ROWS, WHOLE_VIDEO, TimeRange, read_events, read_frame_json, read_frames
 from vidsg_platform.db.labels import CorrectedLabels, read_corrections
 from vidsg_platform.db.tables import GraphRow, VideoRow
-from vidsg_platform.db.videos import file_name, original_key
+from vidsg_platform.db.videos import captions_of, file_name, original_key
 from vidsg_platform.storage import Storage
 
 
@@ -25,7 +26,15 @@ def summarise_video(video: VideoRow, decoded: dict) -> VideoSummary:
 
 
 class StoredResult:
-    def __init__(self, database: Database, video: VideoRow, graph: GraphRow, times: TimeRange = WHOLE_VIDEO) -> None:
+    def __init__(
+        self,
+        database: Database,
+        video: VideoRow,
+        graph: GraphRow,
+        times: TimeRange = WHOLE_VIDEO,
+        only: EventFilter | None = None,
+    ) -> None:
+        self._only = None if only is None or only.keeps_all else only
         self._database, self._video, self._graph, self._times = database, video, graph, times
         self.summary = summarise_video(video, graph.summary)
         self._labels = None
@@ -36,10 +45,12 @@ class StoredResult:
     def frames(self) -> Iterator[FrameGraph]:
         if self._labels:
             return self._labels.frames(self._times)
-        return read_frames(self._database, self._graph.id, self._times)
+        frames = read_frames(self._database, self._graph.id, self._times)
+        return self._only.frames(frames, self.events()) if self._only else frames
 
     def events(self) -> Iterator[Event]:
-        return read_events(self._database, self._graph.id, self._times)
+        events = read_events(self._database, self._graph.id, self._times)
+        return filter(self._only.passes, events) if self._only else events
 
     def stream_json(self, *, with_frames: bool = True) -> Iterator[bytes]:
         """One line: a SceneGraph, or VideoLabels."""
@@ -49,12 +60,13 @@ class StoredResult:
         yield from _json_array("frames", self._frame_pages() if with_frames else [])
         if self._labels:
             yield from _json_array("sentences", _json_pages(self._labels.sentences))
+            yield from _json_array("notes", _json_pages(self._labels.notes(captions_of(self._video))))
         else:
             yield from _json_array("events", _json_pages(self.events()))
         yield b"}\n"
 
     def _frame_pages(self) -> Iterator[bytes]:
-        if self._labels and self._labels.changes:
+        if self._only or self._labels:
             return _json_pages(self.frames())
         return (",".join(page).encode() for page in read_frame_json(self._database, self._graph.id, self._times))
 

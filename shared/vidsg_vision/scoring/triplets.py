@@ -23,10 +23,10 @@ class Orientation:
     def _acts(self, label: str) -> bool:
         return label in self._subjects or knowledge().actors_of(label) is not None
 
-    def __call__(self, subject: str, predicate: str, thing: str) -> tuple[str, Slot, str]:
-        """(actor, slot, thing)"""
+    def __call__(self, subject: str, predicate: str, thing: str | None) -> tuple[str, Slot, str | None]:
+        """(actor, predicate, thing)"""
         family = self._families.get(predicate, UNNAMED_FAMILY)
-        if is_reversible(predicate, family) and self._acts(thing) and not self._acts(subject):
+        if thing and is_reversible(predicate, family) and self._acts(thing) and not self._acts(subject):
             return thing, Slot(predicate, reversed=True), subject
         return subject, Slot(predicate), thing
 
@@ -42,7 +42,7 @@ class TripletFinder:
         forwards = [slot.predicate for slot in slots if slot.predicate not in backwards]
         # Not validated: these are a caption's words, which no rule for vocabulary files should refuse.
         own = Vocabulary.model_construct(
-            objects=list(dict.fromkeys(actors + things)),
+            objects=list(dict.fromkeys(filter(None, actors + things))),
             predicates={SPATIAL_FAMILY: backwards, UNNAMED_FAMILY: forwards},
             subjects=actors,
         )
@@ -52,6 +52,8 @@ class TripletFinder:
         """The scene's pairs that have the triplet's classes, and how well each lies for its predicate (0..1)."""
         prior, classes = self.reader.prior, scene.objects.classes
         actor, slot, thing = self.oriented[triplet]
+        if thing is None:
+            return np.zeros(0, int), np.zeros(0)
         rows = np.flatnonzero(
             (classes[scene.pairs.actors] == prior.labels.index(actor))
             & (classes[scene.pairs.things] == prior.labels.index(thing))

@@ -3,14 +3,14 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import BinaryIO
 
 import numpy as np
 from safetensors.numpy import load, save
 
 from vidsg_core import boxes
-from vidsg_core.schemas.captions import PlacedSentence
+from vidsg_core.schemas.captions import PlacedSentence, Triplet
 from vidsg_core.schemas.graphs import FrameGraph
 from vidsg_vision.features.record import CHUNK_FRAMES, FeatureRecord
 from vidsg_vision.scoring.model import GraphModel
@@ -28,6 +28,10 @@ class TrainingVideo:
     sentences: list[PlacedSentence]
     load_frames: Callable[[], list[FrameGraph]]
     boxes_are_true: bool = False  # People drew them, so what they leave out is false.
+    denied: list[tuple[Triplet, float, float]] = field(default_factory=list)  # false from a start to an end, in seconds
+    absent: list[str] = field(default_factory=list)  # what the manifest says does not happen
+    drawn: list[FrameGraph] = field(default_factory=list)  # boxes that people drew or moved
+    open_video: Callable[[], BinaryIO] | None = None  # for the features of boxes that the detector did not find
 
 
 @dataclass

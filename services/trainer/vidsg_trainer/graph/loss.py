@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from vidsg_core.arrays import group_maximum
-from vidsg_trainer.graph.census import true_if_unsaid
+from vidsg_trainer.graph.counting import true_if_unsaid
 from vidsg_trainer.graph.examples import Examples
 from vidsg_vision.scoring.prior import Prior
 

@@ -11,7 +11,8 @@ from vidsg_core.models import ModelFolder
 from vidsg_core.progress import Progress
 from vidsg_core.schemas.training import EpochFigures, GraphTrainingOptions, GraphTrainingReport
 from vidsg_core.schemas.vocabulary import Vocabulary
-from vidsg_trainer.graph.census import VideoCensus, estimate_prior, take_census, vocabulary_for
+from vidsg_core.vocabulary.builtin import builtin_vocabulary
+from vidsg_trainer.graph.counting import LabelCounts, count_labels, estimate_prior, vocabulary_for
 from vidsg_trainer.graph.examples import ClipStore, TrainingVideo
 from vidsg_trainer.graph.fitting import CHECKPOINT_FILE, Fitter
 from vidsg_trainer.graph.loss import CaptionLoss
@@ -34,41 +35,41 @@ def train_graph_model(
     on_epoch: Callable[[EpochFigures], None],
 ) -> GraphTrainingReport:
     earlier = load_graph_model(base, None) if base else None
-    earlier_vocabulary = earlier.vocabulary if earlier else None
+    earlier_vocabulary = earlier.vocabulary if earlier else builtin_vocabulary("general")
     earlier_counts = earlier.reader.prior.counts if earlier else Counts()
     orient = Orientation(vocabulary or earlier_vocabulary)
-    everything: list[VideoCensus] = []
+    everything: list[LabelCounts] = []
     # By content, so that the same videos give the same model in whatever order they came.
     for video in sorted(videos, key=lambda video: video.record.prefix):
         progress("counting labels", len(everything), len(videos))
-        everything.append(take_census(video, orient))
+        everything.append(count_labels(video, orient))
     unmapped = _commonest(word for video in videos for sentence in video.sentences for word in sentence.unmapped)
-    unfound = _commonest(name for census in everything for name in sorted(census.unfound))
-    censuses = [census for census in everything if census.pairs]
-    if not censuses:
-        raise InvalidInput(_why_no_label(unmapped, unfound))
+    unfound = _commonest(name for counted in everything for name in sorted(counted.unfound))
+    counted_videos = [counted for counted in everything if counted.pairs]
+    if not any(each.triplets or each.video.drawn or each.video.denied or each.video.absent for each in everything):
+        raise InvalidInput(_why_no_label(unmapped))
 
-    vocabulary = vocabulary_for(censuses, vocabulary, earlier_vocabulary)
-    training, validation = _split(censuses, options)
-    counts, mention_rates = estimate_prior([censuses[index] for index in training], vocabulary, earlier_counts)
-    model = _new_model(vocabulary, counts, censuses[0].video, options, earlier.network if earlier else None)
+    vocabulary = vocabulary_for(everything, vocabulary, earlier_vocabulary)
+    training, validation = _split(counted_videos, options)
+    counts, mention_rates = estimate_prior([counted_videos[index] for index in training], vocabulary, earlier_counts)
+    model = _new_model(vocabulary, counts, videos[0], options, earlier.network if earlier else None)
     assert model.network is not None
     with tempfile.TemporaryFile() as scratch:  # It has no name, so even a kill leaves nothing behind.
-        store = ClipStore([census.video for census in censuses], model, scratch)
+        store = ClipStore([counted.video for counted in counted_videos], model, scratch)
         fitter = Fitter(model.network, store, CaptionLoss(model.reader.prior, mention_rates), options)
         clips = [
-            [(index, clip) for index in part for clip in sorted(censuses[index].clips)]
+            [(index, clip) for index in part for clip in sorted(counted_videos[index].clips)]
             for part in (training, validation)
         ]
         fitter.fit(clips[0], clips[1], folder, progress, on_epoch)
     # The held-out videos have done their job, and are counted too.
-    model.save(folder, estimate_prior(censuses, vocabulary, earlier_counts)[0])
+    model.save(folder, estimate_prior(counted_videos, vocabulary, earlier_counts)[0])
     folder.delete(CHECKPOINT_FILE)
     return GraphTrainingReport(
-        training_videos=len(training),
+        training_videos=len(everything) - len(validation),
         validation_videos=len(validation),
-        labelled_frames=sum(census.labelled_frames for census in censuses),
-        labels_per_predicate=dict(sum((census.labels for census in censuses), Counter()).most_common()),
+        labelled_frames=sum(counted.labelled_frames for counted in everything),
+        labels_per_predicate=dict(sum((counted.labels for counted in everything), Counter()).most_common()),
         unmapped_words=unmapped,
         unfound_objects=unfound,
         epochs=fitter.history,
@@ -80,26 +81,20 @@ def _commonest(words: Iterable[str]) -> dict[str, int]:
     return dict(Counter(words).most_common(MOST_REPORTED_WORDS))
 
 
-def _why_no_label(unmapped: dict[str, int], unfound: dict[str, int]) -> str:
-    causes = [
-        f"{cause} {', '.join(map(repr, list(words)[:8]))}"
-        for cause, words in (
-            ("the vocabulary lacks", unmapped),
-            ("nothing in the videos was found for", unfound),
-        )
-        if words
-    ]
-    cause = "; ".join(causes) or "none says that someone does something to a thing, as 'A person holds a cup' does"
+def _why_no_label(unmapped: dict[str, int]) -> str:
+    cause = "none says that someone does something, as 'A person holds a cup' or 'She sits down' does"
+    if unmapped:
+        cause = f"the vocabulary lacks {', '.join(map(repr, list(unmapped)[:8]))}"
     return f"The captions gave no label to learn from: {cause}."
 
 
-def _split(censuses: Sequence[VideoCensus], options: GraphTrainingOptions) -> tuple[list[int], list[int]]:
+def _split(counted_videos: Sequence[LabelCounts], options: GraphTrainingOptions) -> tuple[list[int], list[int]]:
     """By video: two entries with the same content stay on one side. A handful of videos are all trained on."""
-    contents = list(dict.fromkeys(census.video.record.prefix for census in censuses))
+    contents = list(dict.fromkeys(counted.video.record.prefix for counted in counted_videos))
     count = round(len(contents) * options.validation_share)
     drawn = np.random.default_rng(options.seed).permutation(contents)
     held_out = set(drawn[:count]) if count >= LEAST_VALIDATION_VIDEOS else set()
-    is_held_out = np.array([census.video.record.prefix in held_out for census in censuses])
+    is_held_out = np.array([counted.video.record.prefix in held_out for counted in counted_videos], bool)
     return np.flatnonzero(~is_held_out).tolist(), np.flatnonzero(is_held_out).tolist()
 
 

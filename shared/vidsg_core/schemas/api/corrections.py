@@ -1,4 +1,4 @@
-"""A person's changes to pseudo-labels. They name things by their words, so they outlast relabelling."""
+"""A person's changes to pseudo-labels and predictions. They name things by their words, so they outlast relabelling."""
 
 from datetime import datetime
 from typing import Annotated, Literal, Self
@@ -18,11 +18,14 @@ def _check_box(box: Box) -> Box:
     return box
 
 
+Words = tuple[Label, Label, Label | None]  # subject, predicate, and the object if there is one
+
+
 class TripletCorrection(Options):
     kind: Literal["triplet"] = "triplet"
-    triplet: tuple[Label, Label, Label] = Field(examples=[["person", "holding", "cup"]])
+    triplet: Words = Field(examples=[["person", "holding", "cup"]])
     sentence: str | None = Field(None, description="The text of the sentence; null means every sentence.")
-    replacement: tuple[Label, Label, Label] | None = Field(description="Null rejects the triplet.")
+    replacement: Words | None = Field(description="Null rejects the triplet.")
 
 
 class SpanCorrection(Options):
@@ -44,16 +47,39 @@ class BoxCorrection(Options):
     kind: Literal["box"] = "box"
     time_s: Seconds
     label: Label
-    box: Box = Field(description="The wrong box.")
+    box: Box | None = Field(None, description="The wrong box; null draws one where there is none.")
     replacement: Annotated[Box, AfterValidator(_check_box)] | None = Field(
         description="Null rejects the box, and the relations that use it."
     )
 
+    @model_validator(mode="after")
+    def _check_boxes(self) -> Self:
+        if self.box is None and self.replacement is None:
+            raise ValueError("give the wrong `box`, its `replacement`, or both")
+        return self
 
-Change = Annotated[TripletCorrection | SpanCorrection | BoxCorrection, Field(discriminator="kind")]
+
+class EventCorrection(Options):
+    """Says that something does not happen in a stretch of time."""
+
+    kind: Literal["event"] = "event"
+    triplet: Words = Field(examples=[["person", "stirring", "bowl"]])
+    start_s: Seconds
+    end_s: Seconds
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.start_s > self.end_s:  # A still picture's events have no length.
+            raise ValueError(f"the stretch ends at {self.end_s} s, before it starts")
+        return self
+
+
+Change = Annotated[TripletCorrection | SpanCorrection | BoxCorrection | EventCorrection, Field(discriminator="kind")]
 
 
 class Correction(BaseModel):
     id: int
     change: Change
     created_at: datetime
+    lapsed: bool = Field(False, description="It does not fit the present labels, so it is not obeyed.")
+    lapse_reason: str | None = None

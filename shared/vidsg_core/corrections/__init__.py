@@ -1,0 +1,1 @@
+"""Applying people's corrections to pseudo-labels, which are stored without them."""
