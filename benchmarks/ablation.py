@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks import graphs, rendered
+from benchmarks import graphs
 from benchmarks.charades_moments import argument_parser
 from vidsg_core.schemas.training import LabelOptions
 from vidsg_core.schemas.vocabulary import Vocabulary
 from vidsg_platform.storage import Storage
+from vidsg_testing import rendered
 from vidsg_trainer.evaluation.graphs import TrueFrame
 from vidsg_vision.scoring.model import GraphModel
 

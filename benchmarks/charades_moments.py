@@ -1,7 +1,6 @@
 """What the benchmarks of time share: the Charades videos' features, their timed sentences, and scoring."""
 
 import argparse
-import hashlib
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -14,9 +13,9 @@ from vidsg_core.schemas.parsing import ParsingOptions
 from vidsg_core.schemas.training import DEFAULT_FPS
 from vidsg_platform.storage import Storage
 from vidsg_segmenter.parse import parse_captions
+from vidsg_testing import scenes
 from vidsg_trainer.evaluation.moments import PredictedSpans, TrueMoment, score_moments
 from vidsg_vision.features.record import FeatureRecord
-from vidsg_vision.perception.perceive import perceive
 
 Query = tuple[str, str]  # A video and a sentence
 
@@ -30,10 +29,7 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
 
 @cache
 def perceived(storage: Storage, path: Path) -> FeatureRecord:
-    record = FeatureRecord(storage, hashlib.sha256(path.read_bytes()).hexdigest(), DEFAULT_FPS)
-    with path.open("rb") as file:
-        perceive(record, file, path.name, ignore_progress)
-    return record
+    return scenes.perceived(path, fps=DEFAULT_FPS, storage=storage)
 
 
 def read_moments(path: Path) -> list[TrueMoment]:

@@ -9,18 +9,16 @@ import random
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
 from statistics import median
-
-import numpy as np
 
 from benchmarks.charades_moments import argument_parser, parse, perceived
 from vidsg_aligner.locate import locate_sentence
 from vidsg_platform.storage import Storage
+from vidsg_testing.splicing import splice
 from vidsg_vision.backbones.encoder import embed_sentences
-from vidsg_vision.features.record import CHUNK_FRAMES, FeatureRecord, Timeline
+from vidsg_vision.features.record import FeatureRecord
 
 KNOWN_CLIPS = {
     "sam2_04_coffee.mp4": "a person pours coffee into a mug",
@@ -28,22 +26,6 @@ KNOWN_CLIPS = {
     "sam2_02_cups.mp4": "hands shuffle upturned cups on a table",
 }
 TIMED = ["a person opens a door", "a person is holding a cup", "a person opens a door, then drinks from a cup"]
-
-
-def splice(storage: Storage, name: str, shots: Sequence[tuple[FeatureRecord, int]]) -> FeatureRecord:
-    """A new record whose frames are copies of stored ones, each given by its record and number."""
-    stored = {source: (source.frames(0, source.summary.frame_count), source.timeline()) for source in dict(shots)}
-    record = FeatureRecord(storage, name, shots[0][0].fps)
-    for index, first in enumerate(range(0, len(shots), CHUNK_FRAMES)):
-        chunk = shots[first : first + CHUNK_FRAMES]
-        timeline = Timeline.concatenate([stored[source][1][frame : frame + 1] for source, frame in chunk])
-        timeline.times_s = (first + np.arange(len(chunk))) / record.fps
-        originals = [stored[source][0][frame] for source, frame in chunk]
-        frames = [replace(frame, time_s=time_s) for frame, time_s in zip(originals, timeline.times_s, strict=True)]
-        record.write_chunk(index, frames, timeline)
-    length = {"frame_count": len(shots), "duration_s": len(shots) / record.fps}
-    record.finish(shots[0][0].summary.model_copy(update=length))
-    return record
 
 
 def median_ms(work: Callable[[], object]) -> float:

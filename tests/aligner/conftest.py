@@ -2,11 +2,10 @@ import uuid
 
 import pytest
 
-from benchmarks.charades_moments import perceived
-from benchmarks.long_search import splice
-from tests.segmenter.conftest import _no_real_llm  # noqa: F401
 from vidsg_platform.storage import Storage
 from vidsg_testing.samples import compose, write_video
+from vidsg_testing.scenes import perceived
+from vidsg_testing.splicing import splice
 
 SHOTS = ["rocket", "cat", "cup", "motorcycle"]
 SAMPLES = 4
@@ -23,7 +22,7 @@ def slides(tmp_path_factory):
 def film(slides):
     """Real features of any length: film(("cat", 4), ("cup", 2)) is four seconds of cat, then two of cup."""
     storage = Storage(str(slides.parent))
-    source = perceived(storage, slides)
+    source = perceived(slides, storage=storage)
     last_of = {name: SAMPLES * place - 1 for place, name in enumerate(SHOTS, start=1)}
 
     def make(*shots):

@@ -3,15 +3,17 @@
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
-from benchmarks.charades_moments import parse, perceived
 from vidsg_aligner.align import align_captions
 from vidsg_aligner.locate import locate_sentence
 from vidsg_core.errors import InvalidInput
+from vidsg_core.progress import ignore_progress
 from vidsg_core.schemas.alignment import AlignmentOptions
 from vidsg_core.schemas.captions import Caption, ParsedCaption
 from vidsg_core.schemas.locate import Query
-from vidsg_platform.storage import Storage
+from vidsg_core.schemas.parsing import ParsingOptions
+from vidsg_segmenter.parse import parse_captions
 from vidsg_testing.samples import write_picture, write_walk
+from vidsg_testing.scenes import perceived
 
 METHODS = ["posterior", "adv", "even", "whole"]
 CAT = "A cat stares at us."
@@ -24,6 +26,10 @@ def near(*times_s):
 
 def times(*spans):
     return tuple(time_s for span in spans for time_s in (span.start_s, span.end_s))
+
+
+def parse(storage, texts):
+    return parse_captions(texts, None, ParsingOptions(), storage, ignore_progress).captions
 
 
 def align(record, *captions, **settings):
@@ -60,7 +66,7 @@ def test_cues_that_overrun_are_reversed_or_lie_outside(film):
 def test_a_picture_or_a_video_shorter_than_a_sample_is_one_span(tmp_path, write, end_s):
     path = tmp_path / ("a.png" if write == "picture" else "a.mp4")
     write_picture(path, "cat") if write == "picture" else write_walk(path, "cat", duration_s=0.2)
-    record = perceived(Storage(str(tmp_path)), path)
+    record = perceived(path)
     for method in METHODS:
         assert times(*align(record, Caption(text=STORY), method=method)) == (0, end_s) * 2
     assert times(*locate(record, STORY)) == (0, end_s)

@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vidsg_aligner.align import split_evenly
-from vidsg_aligner.aspect import aspect_of
-from vidsg_aligner.lengths import length_prior
 from vidsg_aligner.posterior import _room_for_later, place_in_order
-from vidsg_aligner.spans import FrameSpan, SpanGrid, best_span
 from vidsg_core.schemas.captions import Sentence
+from vidsg_vision.locating.aspect import aspect_of
+from vidsg_vision.locating.lengths import length_prior
+from vidsg_vision.locating.spans import FrameSpan, SpanGrid, best_span
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40)
 stretches = st.builds(lambda start, length: FrameSpan(start, start + length), st.integers(0, 9), st.integers(1, 90))

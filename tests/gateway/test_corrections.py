@@ -1,6 +1,6 @@
 import pytest
 
-from vidsg_testing import stand_ins
+from vidsg_testing import samples, stand_ins
 from vidsg_testing.calls import ok, problem
 
 HOLDING, SITTING, IGNORING = (("person", "holding", "cup"), ("person", "on", "bed"), ("person", "not touching", "cup"))
@@ -14,9 +14,9 @@ FRAMES = {0: [HOLDING], 0.5: [HOLDING, SITTING], 2: [IGNORING]}
 
 
 @pytest.fixture
-def labelled(start_site):
+def labelled(start_site, tmp_path):
     site = start_site(services=())
-    video_id = site.add()["id"]
+    video_id = site.add(samples.write_walk(tmp_path / "a.mp4", duration_s=3, fps=2).read_bytes(), "a.mp4")["id"]
     frames = [stand_ins.frame(time_s, *triplets) for time_s, triplets in FRAMES.items()]
     stand_ins.store_labels(site.backend, video_id, SENTENCES, frames)
     return site, f"/v1/videos/{video_id}"
@@ -42,6 +42,7 @@ def stated(labels):
         ({"kind": "triplet", "triplet": IGNORING, "replacement": None}, {0: [HOLDING], 0.5: [HOLDING, SITTING]}),
         ({"kind": "span", "sentence": "She holds a cup.", "replacement": [0, 0.5]}, FRAMES | {0.5: [SITTING]}),
         ({"kind": "span", "sentence": "She is on a bed.", "replacement": None}, FRAMES | {0.5: [HOLDING]}),
+        ({"kind": "event", "triplet": HOLDING, "start_s": 0.5, "end_s": 3}, FRAMES | {0.5: [SITTING]}),
         ({"kind": "box", "time_s": 0.5, "label": "cup", "box": BOX, "replacement": None}, FRAMES | {0.5: [SITTING]}),
     ],
 )
@@ -76,6 +77,8 @@ def test_a_fixed_box_moves_in_its_own_frame_only(labelled):
         {"kind": "triplet", "triplet": WASHING, "replacement": None},
         {"kind": "span", "sentence": "Nobody said this.", "replacement": None},
         {"kind": "span", "sentence": "She holds a cup.", "replacement": [2, 1]},
+        {"kind": "event", "triplet": HOLDING, "start_s": 20, "end_s": 60},
+        {"kind": "box", "time_s": 0, "label": "cup", "replacement": None},
         {"kind": "box", "time_s": 0, "label": "bed", "box": BOX, "replacement": None},
         {"kind": "box", "time_s": 0, "label": "cup", "box": BOX, "replacement": [10, 10, 200, 200]},
     ],
@@ -83,6 +86,15 @@ def test_a_fixed_box_moves_in_its_own_frame_only(labelled):
 def test_a_correction_that_cannot_apply_is_refused(labelled, change):
     site, route = labelled
     problem(site.http.post(f"{route}/corrections", json=change), 422)
+
+
+def test_an_event_is_denied_and_a_box_drawn_before_any_labelling(start_site):
+    site = start_site(services=())
+    route = f"/v1/videos/{site.add()['id']}/corrections"
+    ok(site.http.post(route, json={"kind": "event", "triplet": ["person", "waving", None], "start_s": 0, "end_s": 0}))
+    ok(site.http.post(route, json={"kind": "box", "time_s": 0, "label": "cup", "replacement": BOX}))
+    problem(site.http.post(route, json={"kind": "triplet", "triplet": HOLDING, "replacement": None}), 404)
+    assert [each["lapsed"] for each in site.get(route)["items"]] == [False, False]
 
 
 def test_labels_go_with_the_captions_that_they_came_from(labelled):

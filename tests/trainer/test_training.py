@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 import pytest
 
-from benchmarks import rendered
 from vidsg_aligner.align import split_overlaps
 from vidsg_core import boxes
 from vidsg_core.errors import InvalidInput
@@ -18,7 +17,8 @@ from vidsg_core.schemas.training import GraphTrainingOptions, GroundingOptions
 from vidsg_core.schemas.vocabulary import Vocabulary
 from vidsg_core.vocabulary.builtin import builtin_vocabulary
 from vidsg_grounder.ground import ground_video
-from vidsg_grounder.negatives import negative_labels, uncovered_stretches
+from vidsg_grounder.negatives import negative_labels
+from vidsg_testing import rendered
 from vidsg_testing.scenes import perceived, predicted, triplets
 from vidsg_trainer.graph.examples import TrainingVideo
 from vidsg_trainer.graph.train import train_graph_model
@@ -142,11 +142,6 @@ def test_successive_actions_on_one_thing_split_overlaps(second, spans):
     first = PlacedSentence(text="", triplets=[("person", "opening", "door")], start_s=0, end_s=6)
     second = {"text": "", "triplets": [("person", "closing", "door")], "start_s": 2, "end_s": 8} | second
     assert [(each.start_s, each.end_s) for each in split_overlaps([first, PlacedSentence(**second)])] == spans
-
-
-def test_uncovered_stretches():
-    sentences = [PlacedSentence(text="", triplets=[], start_s=start_s, end_s=start_s + 1) for start_s in (2, 4)]
-    assert list(uncovered_stretches(sentences, 8, fps=1)) == [(0, 1), (5, 7)]
 
 
 @pytest.mark.parametrize("architecture", ["sttran", "dsg-detr"])

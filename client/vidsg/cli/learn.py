@@ -81,7 +81,7 @@ async def train(
             await client.model(base)
         if not replace and name in [model.name async for model in client.models()]:
             raise Conflict(f"There is a model named {name!r} already. Choose another name, or add --replace.")
-        videos = await _upload(client, report, list_videos(manifests or []))
+        videos = await _upload(client, report, list_videos(manifests or [], merge=True))
         _report_failures(report, videos)
         video_ids = settings["video_ids"] = [video.id for video in videos if isinstance(video, Video)]
         if not video_ids and not datasets:

@@ -8,8 +8,8 @@ from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
-from vidsg_aligner.spans import FrameSpan
 from vidsg_core.schemas.alignment import AdvOptions
+from vidsg_vision.locating.spans import FrameSpan
 
 SIMILARITY_SCALE = 100
 MOST_UNCLUSTERED_FRAMES = 5

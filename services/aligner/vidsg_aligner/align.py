@@ -6,9 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from vidsg_aligner.adv import align_by_clusters
-from vidsg_aligner.posterior import SpanScorer, place_in_order
-from vidsg_aligner.scoring import span_scorer
-from vidsg_aligner.spans import FrameSpan, SpanGrid
+from vidsg_aligner.posterior import place_in_order
 from vidsg_core.files.captions import fit_span
 from vidsg_core.models import ModelFolder
 from vidsg_core.progress import Progress, ignore_progress
@@ -17,6 +15,8 @@ from vidsg_core.schemas.captions import Caption, ParsedCaption, PlacedSentence, 
 from vidsg_vision.backbones.encoder import embed_sentences
 from vidsg_vision.features.record import FeatureRecord
 from vidsg_vision.locating.model import Locator, load_locator
+from vidsg_vision.locating.span_scores import span_scorer
+from vidsg_vision.locating.spans import FrameSpan, SpanGrid, SpanScorer
 
 REACH_IN_SLACKS = 3  # How far from a cue's times its sentences may be placed.
 

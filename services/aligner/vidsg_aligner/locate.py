@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from vidsg_aligner.evidence import match_probability
 from vidsg_aligner.posterior import place_in_order
-from vidsg_aligner.scoring import span_scorer
-from vidsg_aligner.spans import FrameSpan, SpanGrid
 from vidsg_core.errors import InvalidInput
 from vidsg_core.models import ModelFolder
 from vidsg_core.schemas.captions import ParsedCaption, Sentence
 from vidsg_core.schemas.locate import DEFAULT_SPAN_COUNT, Span, SpanPart
 from vidsg_vision.backbones.encoder import embed_sentences
 from vidsg_vision.features.record import FeatureRecord
+from vidsg_vision.locating.evidence import match_probability
 from vidsg_vision.locating.inputs import split_words
 from vidsg_vision.locating.model import load_locator
+from vidsg_vision.locating.span_scores import span_scorer
+from vidsg_vision.locating.spans import FrameSpan, SpanGrid
 
 PART_GAP_S = 20  # The typical time from one part of a compound sentence to the next.
 EDGE_S = 1

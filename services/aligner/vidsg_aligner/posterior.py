@@ -1,14 +1,10 @@
 """The ordered posterior: each sentence's span, given that the sentences start in the order told."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from vidsg_aligner.spans import FrameSpan, SpanGrid, best_span, start_masses
-
-# A sentence's unnormalised log probability [T, L] for every span of a grid. It is called again when
-# needed, so that memory does not grow with the number of sentences.
-SpanScorer = Callable[[int], np.ndarray]
+from vidsg_vision.locating.spans import FrameSpan, SpanGrid, SpanScorer, best_span, start_masses
 
 
 def place_in_order(

@@ -4,7 +4,7 @@ from collections import Counter
 from functools import partial
 
 from vidsg_aligner.align import align_captions, split_overlaps
-from vidsg_aligner.describe import describe_video, pending_descriptions, write_captions
+from vidsg_aligner.describe import describe_video, pending_descriptions, write_captions, writer_name
 from vidsg_aligner.locate import locate_sentence
 from vidsg_core.files.captions import fit_span
 from vidsg_core.schemas.api.work import LabelRequest, ParseResult
@@ -14,10 +14,11 @@ from vidsg_platform.db.videos import lock_video
 from vidsg_platform.jobs.run import ALIGNED, PARSED, Run
 from vidsg_platform.jobs.steps import DescribeWork, LocateWork
 from vidsg_vision.features.record import FeatureRecord
+from vidsg_vision.locating.descriptions import WRITER_FILE
 
 
-def describe(run: Run) -> None:
-    work = run.request(DescribeWork)
+def describe(run: Run, work: DescribeWork) -> None:
+    run.storage.write(run.scratch_key(WRITER_FILE), writer_name(work.describe).encode())
     videos = [video for video in run.videos() if work.describe_every_video or not video.captions]
     pending = [
         pending_descriptions(FeatureRecord(run.storage, video.sha256, run.fps), work.describe) for video in videos
@@ -43,9 +44,8 @@ def describe(run: Run) -> None:
                 locked.captions = locked.captions or captions  # a person may have added some meanwhile
 
 
-def align(run: Run) -> None:
+def align(run: Run, request: LabelRequest) -> None:
     """Corrections are not applied here: the steps after this one keep the sentences as placed, so that undo works."""
-    request = run.request(LabelRequest)
     _, locator = run.model(request.alignment.locator, "locate")
     parsed_videos = run.load_parsed_videos(PARSED)
     counts: Counter[str] = Counter()
@@ -67,8 +67,8 @@ def align(run: Run) -> None:
     run.save_parsed_videos(ALIGNED, {video.id: parsed_video for video, parsed_video in parsed_videos})
 
 
-def locate(run: Run) -> None:
-    work, video = run.request(LocateWork), run.video()
+def locate(run: Run, work: LocateWork) -> None:
+    video = run.video()
     record, [sentence] = FeatureRecord(run.storage, video.sha256, run.fps), work.captions
     [parsed] = ParseResult.model_validate(run.result).captions
     _, locator = run.model(work.model, "locate")

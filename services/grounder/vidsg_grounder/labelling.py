@@ -18,8 +18,8 @@ from vidsg_platform.jobs.steps import resolve_vocabulary
 from vidsg_vision.features.record import FeatureRecord
 
 
-def ground(run: Run) -> None:
-    request, parsed_videos = run.request(LabelRequest), run.load_parsed_videos(ALIGNED)
+def ground(run: Run, request: LabelRequest) -> None:
+    parsed_videos = run.load_parsed_videos(ALIGNED)
     vocabulary = resolve_vocabulary(request.vocabulary)
     with run.database.session() as session:
         corrections = read_corrections(session, run.video_ids())

@@ -126,14 +126,14 @@ class FrameCorrector:
         return frame_of(frame.time_s, (thing for thing in objects.values() if thing.id in used), links)
 
     def _restate(self, links: list[Link], grounded: list[Triplet], stated: list[Triplet]) -> list[Link]:
-        kept = [link for link in links if link.triplet in stated]
-        shown = {link.triplet for link in kept}
+        kept, shown = [], {link.triplet for link in links if link.triplet in stated}
         for link in links:
             fixed = self._fix(link.triplet)
-            if link.triplet in stated or fixed is None or fixed in shown or fixed.subject != link.triplet.subject:
-                continue
             # A negative predicate comes from no sentence, and holds only where none applies.
-            if fixed in stated or (link.triplet not in grounded and not stated):
+            holds = fixed in stated or (link.triplet not in grounded and not stated)
+            if link.triplet in shown:
+                kept.append(link)
+            elif fixed and holds and fixed not in shown and fixed.subject == link.triplet.subject:
                 same_thing = fixed.object == link.triplet.object
                 kept.append(link._replace(triplet=fixed, object=link.object if same_thing else None))
         return kept

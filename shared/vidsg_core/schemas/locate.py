@@ -4,12 +4,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
+from vidsg_core.schemas.assessment import Verdict
 from vidsg_core.schemas.base import Options
 from vidsg_core.schemas.graphs import VideoSummary
 from vidsg_core.schemas.training import EpochFigures
 
 DEFAULT_SPAN_COUNT = 5
 MAX_SPAN_COUNT = 50
+DEFAULT_LOCATOR_WEIGHT = 0.25
 
 
 def _check_sentence(text: str) -> str:
@@ -102,6 +104,11 @@ class LocatorTrainingOptions(Options):
     clips: int = Field(32, ge=8, le=1024, description="A video is pooled to this many steps.")
     window_s: float = Field(90, ge=10, description="Longer videos are read in windows of this length.")
 
+    weight: float = Field(
+        DEFAULT_LOCATOR_WEIGHT, gt=0, le=100, description="Of the locator's log scores, beside the untrained ones."
+    )
+    keep_base: bool = Field(True, description="Use the untrained scores alone unless the locator proves better.")
+
     epochs: int = Field(30, ge=1)
     warmup_epochs: int = Field(7, ge=0, description="Epochs of the base model alone.")
     batch_size: int = Field(32, ge=2)
@@ -122,6 +129,21 @@ class LocatorTrainingOptions(Options):
         return self.mutual_weight > 0 or (self.contrastive_weight > 0 and self.match_descriptions)
 
 
+class LocatorAssessment(BaseModel):
+    """How a locator compares with the untrained scores, on videos that it did not learn from."""
+
+    verdict: Verdict
+    summary: str = Field(description="The verdict and its figures, in a sentence or two.")
+    measure: Literal["overlap", "order"] = Field(
+        description="Mean IoU with timed captions, or else the share of successive sentences that are put in order."
+    )
+    held_out_videos: int
+    folds: int
+    before: float | None = Field(description="A percentage, for the untrained scores.")
+    after: float | None
+    keeps_base: bool = Field(description="The model answers with the untrained scores alone.")
+
+
 class LocatorTrainingReport(BaseModel):
     """What the trainer adds to a locator's model card."""
 
@@ -131,3 +153,4 @@ class LocatorTrainingReport(BaseModel):
     described_frames: int
     epochs: list[EpochFigures]
     best_epoch: int = Field(description="The epoch whose weights were kept.")
+    assessment: LocatorAssessment | None = Field(None, description="Null for a model trained by vidsg 0.1.")

@@ -1,8 +1,8 @@
 """How pseudo-labels are made and a graph model is trained."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from vidsg_core.schemas.alignment import AlignmentOptions
 from vidsg_core.schemas.assessment import Assessment
@@ -35,7 +35,36 @@ class LabelOptions(Options):
     grounding: GroundingOptions = Field(default_factory=GroundingOptions)
 
 
+def _false_as_word(value: Any) -> Any:
+    """`--set` reads values as JSON, where `false` is no word."""
+    return "false" if value is False else value
+
+
+# NL-VSGG's settings, where they differ from the defaults.
+NL_VSGG = {
+    "actions": False,
+    "prior": False,
+    "restraint": 0,
+    "unmentioned": "false",
+    "union_box": True,
+    "relabel": False,
+    "width": 1936,
+    "epochs": 2,
+    "learning_rate": 1e-5,
+    "clips_per_step": 1,
+    "validation_share": 0,
+}
+
+
 class GraphTrainingOptions(Options):
+    preset: Literal["vidsg", "nl-vsgg"] = Field("vidsg", description="Fills in every field that is not given.")
+    actions: bool = Field(True, description="Off, only the relation network says what is done.")
+    prior: bool = Field(True, description="Off, the relation network does not start from general knowledge.")
+    restraint: float = Field(0.3, ge=0, description="The penalty for overruling general knowledge on a predicate.")
+    unmentioned: Annotated[Literal["uncertain", "false"], BeforeValidator(_false_as_word)] = Field(
+        "uncertain", description="What a predicate counts as when the captions leave it out."
+    )
+    union_box: bool = Field(False, description="A pair's feature is that of the box around both objects.")
     architecture: Literal["sttran", "dsg-detr"] = "sttran"
     temporal: bool = Field(True, description="Off, the network sees neither motion nor other frames.")
     width: int = Field(256, ge=16, le=4096, multiple_of=8, description="NL-VSGG's networks are 1936 wide.")
@@ -46,6 +75,11 @@ class GraphTrainingOptions(Options):
     patience: int = Field(3, ge=1, description="Epochs without a better validation loss before stopping.")
     relabel: bool = Field(True, description="After the first epoch, the model chooses each caption's boxes.")
     seed: int = Field(0, ge=0, lt=2**32)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_preset(cls, given: Any) -> Any:
+        return NL_VSGG | given if isinstance(given, dict) and given.get("preset") == "nl-vsgg" else given
 
 
 class EpochFigures(BaseModel):

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from vidsg_core.errors import InvalidInput
 from vidsg_core.models import DESCRIPTION_FILE, WEIGHTS_FILE, ModelFolder
+from vidsg_core.schemas.locate import DEFAULT_LOCATOR_WEIGHT
 from vidsg_vision.backbones.devices import device
 from vidsg_vision.backbones.settings import network_settings
 from vidsg_vision.backbones.words import embed_words
@@ -27,6 +28,7 @@ class LocatorDescription(BaseModel):
     shape: NetworkShape
     window_s: float
     lexicon: list[str]
+    weight: float = DEFAULT_LOCATOR_WEIGHT
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Locator:
     network: LocatorNetwork
     lexicon: Lexicon
     window_s: float
+    weight: float  # of its log scores beside the untrained ones; 0 leaves those as they are
 
     @torch.no_grad()
     def propose(self, features: Tensor, text: str) -> tuple[np.ndarray, np.ndarray]:
@@ -51,6 +54,7 @@ class Locator:
             shape=self.network.shape,
             window_s=self.window_s,
             lexicon=self.lexicon.words,
+            weight=self.weight,
         )
         folder.write(WEIGHTS_FILE, safetensors.torch.save(self.network.state_dict()))
         folder.write(DESCRIPTION_FILE, description.model_dump_json().encode())
@@ -68,4 +72,5 @@ def load_locator(folder: ModelFolder) -> Locator:
         )
     network = LocatorNetwork(description.shape)
     network.load_state_dict(safetensors.torch.load(folder.read(WEIGHTS_FILE)))
-    return Locator(network.to(device()), Lexicon(description.lexicon, embed_words), description.window_s)
+    lexicon = Lexicon(description.lexicon, embed_words)
+    return Locator(network.to(device()), lexicon, description.window_s, description.weight)

@@ -1,4 +1,4 @@
-"""One network for EtC's three base models: it proposes spans, and judges a span against the sentence.
+"""One network for EtC's three base models: it proposes spans, and scores a span against the sentence.
 
 Shapes: B sentences of up to N words, C clips, P proposals, width W. A proposal is (centre, width) as
 fractions of the video.

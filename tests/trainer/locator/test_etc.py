@@ -2,16 +2,17 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks import planted_events
-from benchmarks.planted_events import SEEN, SMALL, plant, random_vectors
 from vidsg_core.models import ModelFolder
 from vidsg_core.progress import ignore_progress
 from vidsg_core.schemas.locate import LocatorTrainingOptions
 from vidsg_platform.storage import Storage
+from vidsg_testing import planted_events
+from vidsg_testing.planted_events import SEEN, SMALL, plant, random_vectors
+from vidsg_trainer.fitting import Checkpoint
 from vidsg_trainer.locator.bases import hide_words
 from vidsg_trainer.locator.clarify import contrastive_loss, mutual_loss
 from vidsg_trainer.locator.expand import draw_descriptions
-from vidsg_trainer.locator.fit import _build_model, fit_locator
+from vidsg_trainer.locator.fit import build_model, fit_locator
 from vidsg_vision.locating.inputs import Lexicon
 
 EXAMPLES = [plant(np.random.default_rng(seed), SEEN)[0] for seed in range(12)]
@@ -58,7 +59,7 @@ def test_a_third_of_the_words_are_hidden_and_rare_ones_most():
 
 def test_cnm_trains_both_its_halves_in_one_step():
     options = LocatorTrainingOptions(**SMALL, base="cnm", mutual_weight=0, contrastive_weight=0)
-    model = _build_model(EXAMPLES, options, random_vectors)
+    model = build_model(EXAMPLES, options, random_vectors)
     model.backward(EXAMPLES, 1, torch.Generator())
     assert model.initial.proposal_head.offsets.weight.grad.any()
     assert model.initial.word_head.weight.grad.any()
@@ -69,8 +70,8 @@ def test_a_resumed_training_equals_an_undisturbed_one(tmp_path, base):
     options = LocatorTrainingOptions(**SMALL | {"epochs": 4, "warmup_epochs": 1}, base=base, batch_size=4)
 
     def fit(name, on_epoch=lambda _: None):
-        folder = ModelFolder(Storage(str(tmp_path)), name)
-        return fit_locator(EXAMPLES[3:], EXAMPLES[:3], options, random_vectors, folder, ignore_progress, on_epoch)
+        checkpoint = Checkpoint(ModelFolder(Storage(str(tmp_path)), name), "the same")
+        return fit_locator(EXAMPLES[3:], EXAMPLES[:3], options, random_vectors, checkpoint, ignore_progress, on_epoch)
 
     def kill(figures):
         if figures.epoch == 2:
@@ -80,7 +81,7 @@ def test_a_resumed_training_equals_an_undisturbed_one(tmp_path, base):
         fit("killed", kill)
     seen = []
     resumed, undisturbed = fit("killed", seen.append), fit("whole")
-    assert seen == undisturbed.epochs[2:]
+    assert seen == undisturbed.epochs
     assert resumed.best_epoch == min(undisturbed.epochs[1:], key=lambda figures: figures.validation_loss).epoch
     torch.testing.assert_close(*(run.locator.network.state_dict() for run in (resumed, undisturbed)), rtol=0, atol=0)
 

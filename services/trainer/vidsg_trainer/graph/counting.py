@@ -8,6 +8,7 @@ import numpy as np
 
 from vidsg_core.corrections.frames import links_of
 from vidsg_core.schemas.vocabulary import UNNAMED_FAMILY, Vocabulary, names_of
+from vidsg_trainer.fitting import fingerprint_of
 from vidsg_trainer.graph.examples import TrainingVideo
 from vidsg_vision.scoring.network.inputs import CLIP_FRAMES
 from vidsg_vision.scoring.prior import Counts, PairCounts, Prior, Slot, is_negative, subjects_of
@@ -23,6 +24,7 @@ LEAST_MENTIONED, MOST_MENTIONED = 0.02, 0.9
 @dataclass
 class LabelCounts:
     video: TrainingVideo
+    fingerprint: str  # of everything that the video teaches the network
     labelled_frames: int = 0
     clips: set[int] = field(default_factory=set)
     labels: Counter[str] = field(default_factory=Counter)  # by predicate
@@ -33,11 +35,12 @@ class LabelCounts:
 
 
 def count_labels(video: TrainingVideo, orient: Orientation) -> LabelCounts:
-    counted = LabelCounts(video)
+    frames = video.load_frames()
+    counted = LabelCounts(video, fingerprint_of([video.record.prefix, video.boxes_are_true, video.drawn, *frames]))
     pair_frames: Counter[tuple[str, str]] = Counter()
     predicate_frames: dict[tuple[str, str], Counter[Slot]] = defaultdict(Counter)
     boxed = set()
-    for frame in video.load_frames():
+    for frame in frames:
         boxed |= {thing.label for thing in frame.objects}
         links = [(orient(*link.triplet), link.object is not None) for link in links_of(frame)]
         counted.labelled_frames += bool(links)

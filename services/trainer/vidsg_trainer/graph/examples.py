@@ -14,11 +14,13 @@ from vidsg_core.schemas.captions import PlacedSentence, Triplet
 from vidsg_core.schemas.graphs import FrameGraph
 from vidsg_vision.features.record import CHUNK_FRAMES, FeatureRecord
 from vidsg_vision.scoring.model import GraphModel
-from vidsg_vision.scoring.network.inputs import CLIP_FRAMES, PairInputs, pair_inputs
+from vidsg_vision.scoring.network.inputs import CLIP_FRAMES, PairInputs
 from vidsg_vision.scoring.scenes import Scene
 from vidsg_vision.scoring.triplets import Orientation
 
 MATCH_IOU = 0.5
+
+Clip = tuple[int, int]  # the numbers of a video, and of up to CLIP_FRAMES of its frames
 
 
 @dataclass
@@ -50,7 +52,7 @@ class ClipStore:
         self._class_of = {label: index for index, label in enumerate(model.vocabulary.objects)}
         self._places: dict[int, dict[int, tuple[int, int]]] = {}  # offset and size in `scratch`, by video and clip
 
-    def pack(self, clips: Sequence[tuple[int, int]]) -> Examples | None:
+    def pack(self, clips: Sequence[Clip]) -> Examples | None:
         """The clips as one table, or nothing if the detector found none of their labelled pairs."""
         parts = []
         for video, clip in clips:
@@ -65,13 +67,14 @@ class ClipStore:
 
     def _keep(self, examples: Examples) -> tuple[int, int]:
         halved = {
-            name: np.ascontiguousarray(column, np.float16 if name.endswith("looks") else None)
+            name: np.ascontiguousarray(column, np.float16 if name.endswith("embeddings") else None)
             for name, column in examples.columns().items()
         }
         return self._scratch.seek(0, os.SEEK_END), self._scratch.write(save(halved))
 
     def _clips(self, video: TrainingVideo) -> Iterator[tuple[int, Examples]]:
-        record, reader = video.record, self._model.reader
+        record, reader, network = video.record, self._model.reader, self._model.network
+        assert network is not None
         graphs: dict[int, dict[int, list[FrameGraph]]] = defaultdict(lambda: defaultdict(list))
         named = set()
         for graph in (graph for graph in video.load_frames() if graph.relations):
@@ -85,12 +88,12 @@ class ClipStore:
             said = self._match(scene, graphs[chunk])
             frames = scene.pairs.frames
             examples = Examples(
-                **pair_inputs(scene, self._model.pair_scorer.logits(scene)).columns(),
+                **network.inputs(scene, self._model.pair_scorer.logits(scene)).columns(),
                 labelled=np.isin(frames, frames[said.any(axis=1)]),
                 complete=np.full(len(frames), video.boxes_are_true),
                 said=said,
             )
-            in_context = np.isin(frames, frames[examples.labelled][:, None] + [-1, 0, 1])
+            in_context = np.isin(frames, frames[examples.labelled][:, None] + network.context_frames)
             clips, examples.frames = np.divmod(frames, CLIP_FRAMES)
             for clip in np.unique(clips[examples.labelled]):
                 yield chunk * (CHUNK_FRAMES // CLIP_FRAMES) + clip, examples[in_context & (clips == clip)]

@@ -12,9 +12,10 @@ from vidsg_core.progress import Progress
 from vidsg_core.schemas.training import EpochFigures, GraphTrainingOptions, GraphTrainingReport
 from vidsg_core.schemas.vocabulary import Vocabulary
 from vidsg_core.vocabulary.builtin import builtin_vocabulary
+from vidsg_trainer.fitting import CHECKPOINT_FILE, Checkpoint, Fitter, fingerprint_of
 from vidsg_trainer.graph.counting import LabelCounts, count_labels, estimate_prior, vocabulary_for
 from vidsg_trainer.graph.examples import ClipStore, TrainingVideo
-from vidsg_trainer.graph.fitting import CHECKPOINT_FILE, Fitter
+from vidsg_trainer.graph.learner import RelationLearner
 from vidsg_trainer.graph.loss import CaptionLoss
 from vidsg_vision.scoring.model import GraphModel, load_graph_model
 from vidsg_vision.scoring.network.network import NetworkShape, RelationNetwork
@@ -56,12 +57,15 @@ def train_graph_model(
     assert model.network is not None
     with tempfile.TemporaryFile() as scratch:  # It has no name, so even a kill leaves nothing behind.
         store = ClipStore([counted.video for counted in counted_videos], model, scratch)
-        fitter = Fitter(model.network, store, CaptionLoss(model.reader.prior, mention_rates), options)
-        clips = [
+        loss = CaptionLoss(model.reader.prior, mention_rates, options)
+        learner = RelationLearner(model.network, store, loss, options)
+        fitter = Fitter(learner, learner.schedule, progress)
+        training_clips, validation_clips = (
             [(index, clip) for index in part for clip in sorted(counted_videos[index].clips)]
             for part in (training, validation)
-        ]
-        fitter.fit(clips[0], clips[1], folder, progress, on_epoch)
+        )
+        inputs = [options, vocabulary, counts, base and base.prefix, *(each.fingerprint for each in counted_videos)]
+        fitter.fit(training_clips, validation_clips, Checkpoint(folder, fingerprint_of(inputs)), on_epoch)
     # The held-out videos have done their job, and are counted too.
     model.save(folder, estimate_prior(counted_videos, vocabulary, earlier_counts)[0])
     folder.delete(CHECKPOINT_FILE)
@@ -72,7 +76,7 @@ def train_graph_model(
         labels_per_predicate=dict(sum((counted.labels for counted in everything), Counter()).most_common()),
         unmapped_words=unmapped,
         unfound_objects=unfound,
-        epochs=fitter.history,
+        epochs=fitter.epochs,
         best_epoch=fitter.best_epoch,
     )
 
@@ -108,10 +112,12 @@ def _new_model(
     """Going on from an earlier network keeps its shape and weights, and adds rows for new predicates."""
     keys = [slot.key for slot in slots_of(vocabulary)]
     if earlier:
-        shape = earlier.shape.model_copy(update={"slot_keys": list(dict.fromkeys(earlier.shape.slot_keys + keys))})
+        shape = earlier.shape.model_copy(
+            update={"predicate_keys": list(dict.fromkeys(earlier.shape.predicate_keys + keys))}
+        )
     else:
-        look_size = sample.record.frames(0, 1)[0].regions.encoder_embeddings.shape[1]
-        shape = NetworkShape(**options.model_dump(), pair_look_size=look_size, slot_keys=keys)
+        size = sample.record.frames(0, 1)[0].regions.encoder_embeddings.shape[1]
+        shape = NetworkShape(**options.model_dump(), pair_embedding_size=size, predicate_keys=keys)
     model = GraphModel(vocabulary, counts, shape)
     assert model.network is not None
     model.network.initialise(options.seed)

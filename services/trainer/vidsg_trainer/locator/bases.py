@@ -71,8 +71,8 @@ def _cpl(
     centres = torch.stack([reach[:, 0], 1 - reach[:, 1]], dim=1)
     negatives = gaussian_masks(centres, reach / 4.5, network.shape.clips)
 
-    judged = torch.cat([torch.stack([positive, torch.ones_like(positive)], dim=1), negatives], dim=1)
-    inside, whole, before, after = network.costs(clips, words, judged, hidden).unbind(dim=1)
+    compared = torch.cat([torch.stack([positive, torch.ones_like(positive)], dim=1), negatives], dim=1)
+    inside, whole, before, after = network.costs(clips, words, compared, hidden).unbind(dim=1)
     ranking = relu(inside - whole + WHOLE_VIDEO_MARGIN)
     ranking = ranking + relu(inside - before + NEGATIVE_MARGIN) + relu(inside - after + NEGATIVE_MARGIN)
     loss = ((inside + whole) / 2 + options.ranking_weight * ranking).mean()
@@ -81,8 +81,8 @@ def _cpl(
 
 def _cnm(network: LocatorNetwork, clips: Tensor, words: Words, hidden: Tensor, proposal: Tensor) -> BaseResult:
     mask = network.masks(proposal)
-    judged = torch.stack([mask, torch.ones_like(mask), 1 - mask], dim=1)
-    inside, whole, outside = network.costs(clips, words, judged, hidden).unbind(dim=1)
+    compared = torch.stack([mask, torch.ones_like(mask), 1 - mask], dim=1)
+    inside, whole, outside = network.costs(clips, words, compared, hidden).unbind(dim=1)
     ranking = relu(inside - whole + WHOLE_VIDEO_MARGIN) + relu(inside - outside + NEGATIVE_MARGIN)
     return BaseResult(proposal, ((inside + whole) / 2).mean(), ranking.mean())
 

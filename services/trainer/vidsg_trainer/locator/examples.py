@@ -1,14 +1,14 @@
 """Video-sentence pairs, with the frame descriptions and matching scores that EtC adds to them."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from vidsg_core.schemas.captions import PlacedSentence
+from vidsg_core.schemas.captions import Caption, PlacedSentence
 from vidsg_core.schemas.locate import LocatorTrainingOptions
 from vidsg_vision.backbones.encoder import embed_sentences
 from vidsg_vision.backbones.words import embed_words
@@ -24,6 +24,8 @@ class LocatorVideo:
     id: str
     record: FeatureRecord
     sentences: list[PlacedSentence]
+    captions: Sequence[Caption] = ()  # Their times, if they have any, serve to assess the locator.
+    described_by: str = ""  # whose frame descriptions to read
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ def video_examples(video: LocatorVideo, options: LocatorTrainingOptions) -> Iter
         return
     texts = [sentence.text for sentence in sentences]
     frame_scores = embed_sentences(texts) @ timeline.embeddings.T  # [M, T]
-    described, description_scores = _match_descriptions(video.record, texts)
+    described, description_scores = _match_descriptions(video, texts)
 
     features: dict[int, Tensor] = {}
     for index, sentence in enumerate(sentences):
@@ -63,9 +65,9 @@ def video_examples(video: LocatorVideo, options: LocatorTrainingOptions) -> Iter
         yield Example(sentence.text, features[first], descriptions, by_frame, by_description)
 
 
-def _match_descriptions(record: FeatureRecord, texts: list[str]) -> tuple[list[list[str]], np.ndarray]:
+def _match_descriptions(video: LocatorVideo, texts: list[str]) -> tuple[list[list[str]], np.ndarray]:
     """Each frame's descriptions, and their mean similarity to each sentence [M, T]."""
-    written = FrameDescriptions.load(record).texts
+    record, written = video.record, FrameDescriptions.load(video.record, video.described_by).texts
     if not written:
         return [], np.zeros((len(texts), record.summary.frame_count))
     stand_ins = most_alike(record.timeline().embeddings, sorted(written)).tolist()

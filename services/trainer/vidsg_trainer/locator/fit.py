@@ -1,18 +1,15 @@
-"""The training loop: seeded, resumable, and keeping the epoch with the lowest loss on held-out videos."""
+"""Fitting a locator to examples."""
 
-import copy
-import io
 from collections import Counter
 from collections.abc import Callable, Sequence
-from statistics import fmean
 from typing import NamedTuple
 
 import torch
 
-from vidsg_core.models import ModelFolder
 from vidsg_core.progress import Progress
 from vidsg_core.schemas.locate import LocatorTrainingOptions
 from vidsg_core.schemas.training import EpochFigures
+from vidsg_trainer.fitting import Checkpoint, Fitter, Loss, Schedule
 from vidsg_trainer.locator.examples import Example
 from vidsg_trainer.locator.objective import ExpandThenClarify
 from vidsg_vision.backbones.devices import device
@@ -20,7 +17,6 @@ from vidsg_vision.locating.inputs import Lexicon, WordEmbedder, split_words
 from vidsg_vision.locating.model import Locator
 from vidsg_vision.locating.network import NetworkShape
 
-CHECKPOINT_FILE = "checkpoint.pt"
 MAX_LEXICON = 8000
 MAX_GRADIENT_NORM = 10
 
@@ -36,41 +32,20 @@ def fit_locator(
     validation: Sequence[Example],
     options: LocatorTrainingOptions,
     embed: WordEmbedder,
-    folder: ModelFolder,
+    checkpoint: Checkpoint | None,
     progress: Progress,
     on_epoch: Callable[[EpochFigures], None],
 ) -> Fitted:
-    """With no validation examples, the last epoch is kept."""
-    model = _build_model(training, options, embed)
-    optimiser = torch.optim.Adam(model.parameters(), fused=True)
-    epochs: list[EpochFigures] = []
-    best_weights = model.initial.state_dict()
-    if folder.exists(CHECKPOINT_FILE):
-        saved = torch.load(io.BytesIO(folder.read(CHECKPOINT_FILE)), device(), weights_only=True)
-        model.load_state_dict(saved["model"])
-        optimiser.load_state_dict(saved["optimiser"])
-        epochs, best_weights = [EpochFigures(**figures) for figures in saved["epochs"]], saved["best"]
-
-    for epoch in range(len(epochs) + 1, options.epochs + 1):
-        training_loss = _train_epoch(model, optimiser, training, epoch, progress)
-        losses = [model.validation_loss(batch) for batch in _batches(validation, options.batch_size)]
-        validation_loss = fmean(losses) if losses else None
-        epochs.append(EpochFigures(epoch=epoch, training_loss=training_loss, validation_loss=validation_loss))
-        if _best_epoch(epochs, options) == epoch:
-            best_weights = copy.deepcopy(model.initial.state_dict())
-        state = {"model": model.state_dict(), "optimiser": optimiser.state_dict(), "best": best_weights}
-        checkpoint = io.BytesIO()
-        torch.save(state | {"epochs": [figures.model_dump() for figures in epochs]}, checkpoint)
-        folder.write(CHECKPOINT_FILE, checkpoint.getvalue())
-        on_epoch(epochs[-1])
-
-    model.initial.load_state_dict(best_weights)
-    return Fitted(Locator(model.initial, model.lexicon, options.window_s), epochs, _best_epoch(epochs, options))
+    """Keeps the epoch after the warm-up with the lowest validation loss."""
+    model = build_model(training, options, embed)
+    schedule = Schedule(options.epochs, options.seed, MAX_GRADIENT_NORM, first_kept_epoch=options.warmup_epochs + 1)
+    fitter = Fitter(_LocatorLearner(model), schedule, progress)
+    fitter.fit(training, validation, checkpoint, on_epoch)
+    locator = Locator(model.initial, model.lexicon, options.window_s, options.weight)
+    return Fitted(locator, fitter.epochs, fitter.best_epoch)
 
 
-def _build_model(
-    examples: Sequence[Example], options: LocatorTrainingOptions, embed: WordEmbedder
-) -> ExpandThenClarify:
+def build_model(examples: Sequence[Example], options: LocatorTrainingOptions, embed: WordEmbedder) -> ExpandThenClarify:
     texts = [example.text for example in examples]
     if options.mutual_weight:
         texts += sorted({text for example in examples for clip in example.descriptions for text in clip})
@@ -91,37 +66,24 @@ def _build_model(
         return ExpandThenClarify(shape, mean_clip, lexicon, options).to(device())
 
 
-def _train_epoch(
-    model: ExpandThenClarify,
-    optimiser: torch.optim.Optimizer,
-    examples: Sequence[Example],
-    epoch: int,
-    progress: Progress,
-) -> float:
-    options = model.options
-    # Seeded afresh, so that a resumed training repeats an undisturbed one.
-    generator = torch.Generator().manual_seed(hash((options.seed, epoch)))
-    order = torch.randperm(len(examples), generator=generator).tolist()
-    batches = _batches([examples[index] for index in order], options.batch_size)
-    losses = []
-    for step, batch in enumerate(batches, start=(epoch - 1) * len(batches) + 1):
-        ramp = step / options.warmup_steps
-        optimiser.param_groups[0]["lr"] = options.learning_rate * min(ramp, ramp**-0.5)
-        optimiser.zero_grad()
-        losses.append(model.backward(batch, epoch, generator))
-        torch.nn.utils.clip_grad_norm_(model.parameters(), MAX_GRADIENT_NORM)
-        optimiser.step()
-        progress("training", step, options.epochs * len(batches))
-    return fmean(losses)
+class _LocatorLearner:
+    def __init__(self, network: ExpandThenClarify) -> None:
+        self.network, self._options, self._generator = network, network.options, torch.Generator()
 
+    def batches(self, examples: Sequence[Example]) -> list[Sequence[Example]]:
+        """Sizes differ by one at most, and neighbours in a batch tend to come from different videos."""
+        count = -(-len(examples) // self._options.batch_size)
+        return [examples[first::count] for first in range(count)]
 
-def _batches(examples: Sequence[Example], size: int) -> list[Sequence[Example]]:
-    """Dealt like cards: sizes differ by one at most, and neighbours tend to come from different videos."""
-    count = -(-len(examples) // size)
-    return [examples[first::count] for first in range(count)]
+    def learning_rate(self, step: int, step_count: int) -> float:
+        ramp = step / self._options.warmup_steps
+        return self._options.learning_rate * min(ramp, ramp**-0.5)
 
+    def seed(self, seed: int) -> None:
+        self._generator.manual_seed(seed)
 
-def _best_epoch(epochs: Sequence[EpochFigures], options: LocatorTrainingOptions) -> int:
-    """Warm-up epochs count only while there are no others."""
-    candidates = epochs[options.warmup_epochs :] or epochs
-    return min(reversed(candidates), key=lambda figures: figures.validation_loss or 0).epoch
+    def backward(self, batch: Sequence[Example], epoch: int) -> Loss:
+        return Loss(self.network.backward(batch, epoch, self._generator), 1)
+
+    def validate(self, batch: Sequence[Example]) -> Loss:
+        return Loss(self.network.validation_loss(batch), 1)

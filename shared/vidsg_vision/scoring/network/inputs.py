@@ -1,11 +1,12 @@
 """What the relation network is told about each pair."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from vidsg_core import boxes
-from vidsg_core.arrays import Table
+from vidsg_core.arrays import Table, unit
 from vidsg_vision.scoring.scenes import Scene
 
 CLIP_FRAMES = 32
@@ -20,28 +21,38 @@ class PairInputs(Table):
     thing_ids: np.ndarray  # [P]
     actor_classes: np.ndarray  # [P]
     thing_classes: np.ndarray  # [P]
-    actor_looks: np.ndarray  # [P, C]
-    thing_looks: np.ndarray  # [P, C]
-    pair_looks: np.ndarray  # [P, D]
-    geometry: np.ndarray  # [P, geometry.FEATURE_COUNT + 2]
+    actor_embeddings: np.ndarray  # [P, C]
+    thing_embeddings: np.ndarray  # [P, C]
+    pair_embeddings: np.ndarray  # [P, D]
+    geometry: np.ndarray  # [P, geometry.FEATURE_COUNT + 2]; the last two are the boxes' scores
     motion: np.ndarray  # [P, MOTION_COUNT]
-    prior_logits: np.ndarray  # [P, 1 + slots]: the pair's affinity, then each predicate's chance
+    prior_logits: np.ndarray  # [P, 1 + predicates]: the pair's affinity, then each predicate's chance
 
 
-def pair_inputs(scene: Scene, prior_logits: np.ndarray) -> PairInputs:
+def pair_inputs(scene: Scene, prior_logits: np.ndarray, *, union_box: bool = False) -> PairInputs:
     objects, pairs = scene.objects, scene.pairs
     return PairInputs(
         frames=pairs.frames,
         thing_ids=objects.ids[pairs.things],
         actor_classes=objects.classes[pairs.actors],
         thing_classes=objects.classes[pairs.things],
-        actor_looks=objects.embeddings[pairs.actors],
-        thing_looks=objects.embeddings[pairs.things],
-        pair_looks=scene.pair_embeddings,
+        actor_embeddings=objects.embeddings[pairs.actors],
+        thing_embeddings=objects.embeddings[pairs.things],
+        pair_embeddings=_union_embeddings(scene) if union_box else scene.pair_embeddings,
         geometry=np.concatenate([scene.geometry.features(), scene.confidence], axis=1),
         motion=_motion(scene),
         prior_logits=prior_logits,
     )
+
+
+def _union_embeddings(scene: Scene) -> np.ndarray:
+    """[P, D]: the box around both objects, pooled from the frame's stored regions by their overlap with it."""
+    unions = boxes.hull(scene.objects.boxes[scene.pairs.actors], scene.objects.boxes[scene.pairs.things])
+    pooled = scene.pair_embeddings * boxes.TINY  # what is left where no region overlaps
+    for frame, (start, stop) in zip(scene.frames, pairwise(scene.frame_starts), strict=True):
+        overlaps = boxes.iou(unions[start:stop, None], frame.regions.boxes)  # [pairs, R]
+        pooled[start:stop] += overlaps @ frame.regions.encoder_embeddings
+    return unit(pooled)
 
 
 def _motion(scene: Scene) -> np.ndarray:

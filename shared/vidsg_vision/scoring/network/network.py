@@ -4,53 +4,65 @@ from typing import Literal
 
 import numpy as np
 import torch
-from pydantic import BaseModel
+from pydantic import AliasChoices, BaseModel, Field
 from torch import Tensor, nn
 
 from vidsg_vision.backbones.devices import float_dtype
 from vidsg_vision.scoring.geometry import FEATURE_COUNT
 from vidsg_vision.scoring.network.attention import Stack
-from vidsg_vision.scoring.network.inputs import MOTION_COUNT, PairInputs
+from vidsg_vision.scoring.network.inputs import CLIP_FRAMES, MOTION_COUNT, PairInputs, pair_inputs
 from vidsg_vision.scoring.network.temporal import Sequences, SlidingWindows
+from vidsg_vision.scoring.scenes import Scene
 
 DROPOUT = 0.1
-LOOKS_DROPOUT = 0.3  # Appearance is what a small data set is memorised by.
+APPEARANCE_DROPOUT = 0.3  # Appearance is what a small data set is memorised by.
 
 
 class NetworkShape(BaseModel):
+    """The aliases are the names in models written by vidsg 0.1."""
+
     architecture: Literal["sttran", "dsg-detr"]
     temporal: bool
     width: int
-    pair_look_size: int
-    slot_keys: list[str]  # the predicates that have weights of their own
+    prior: bool = True  # Without it, the network alone gives the scores.
+    union_box: bool = False
+    pair_embedding_size: int = Field(validation_alias=AliasChoices("pair_embedding_size", "pair_look_size"))
+    # The predicates that have weights of their own.
+    predicate_keys: list[str] = Field(validation_alias=AliasChoices("predicate_keys", "slot_keys"))
+
+
+def _rename_old_weights(_: nn.Module, weights: dict[str, Tensor], *__: object) -> None:
+    """Models written by vidsg 0.1 name the appearance layers `*_look`."""
+    for name in [name for name in weights if "_look." in name]:
+        weights[name.replace("_look.", "_appearance.")] = weights.pop(name)
 
 
 class RelationNetwork(nn.Module):
     """Classes and predicates enter as text embeddings, so the vocabulary is data.
 
-    class_embeddings [classes, C], slot_embeddings [slots, E], slot_keys [slots]
+    class_embeddings [classes, C], predicate_embeddings [predicates, E], predicate_keys [predicates]
     """
 
     def __init__(
         self,
         shape: NetworkShape,
         class_embeddings: np.ndarray,
-        slot_embeddings: np.ndarray,
-        slot_keys: list[str],
+        predicate_embeddings: np.ndarray,
+        predicate_keys: list[str],
     ) -> None:
         super().__init__()
-        self.shape, width, look_size = shape, shape.width, class_embeddings.shape[1]
-        # Its own source of chance, so that other threads' work cannot change a seeded training.
+        self.shape, width, embedding_size = shape, shape.width, class_embeddings.shape[1]
+        # Its own random generator, so that other threads' work cannot change a seeded training.
         self.generator = torch.Generator()
         self.classes = nn.Buffer(torch.from_numpy(class_embeddings), persistent=False)
-        self.slots = nn.Buffer(torch.from_numpy(slot_embeddings), persistent=False)
-        row_of = {key: row for row, key in enumerate(shape.slot_keys, start=1)}
-        self.slot_rows = nn.Buffer(torch.tensor([row_of.get(key, 0) for key in slot_keys]), persistent=False)
+        self.predicates = nn.Buffer(torch.from_numpy(predicate_embeddings), persistent=False)
+        row_of = {key: row for row, key in enumerate(shape.predicate_keys, start=1)}
+        self.predicate_rows = nn.Buffer(torch.tensor([row_of.get(key, 0) for key in predicate_keys]), persistent=False)
 
-        self.actor_look, self.thing_look, self.actor_class, self.thing_class = (
-            nn.Linear(look_size, width) for _ in range(4)
+        self.actor_appearance, self.thing_appearance, self.actor_class, self.thing_class = (
+            nn.Linear(embedding_size, width) for _ in range(4)
         )
-        self.pair_look = nn.Linear(shape.pair_look_size, width)
+        self.pair_appearance = nn.Linear(shape.pair_embedding_size, width)
         self.geometry = nn.Sequential(nn.Linear(FEATURE_COUNT + 2, width), nn.ReLU(), nn.Linear(width, width))
         self.spatial = Stack(width, 1, self._dropout)
         self.motion: nn.Module | None = None
@@ -65,8 +77,9 @@ class RelationNetwork(nn.Module):
                 self.temporal = Sequences(width, self._dropout, "thing_classes")
         self.final_norm = nn.LayerNorm(width)
         self.affinity_head = nn.Linear(width, 1)
-        self.predicate_head = nn.Linear(slot_embeddings.shape[1], width, bias=False)
-        self.own_weights = nn.Embedding(len(shape.slot_keys) + 1, width, padding_idx=0)
+        self.predicate_head = nn.Linear(predicate_embeddings.shape[1], width, bias=False)
+        self.own_weights = nn.Embedding(len(shape.predicate_keys) + 1, width, padding_idx=0)
+        self.register_load_state_dict_pre_hook(_rename_old_weights)
 
     def initialise(self, seed: int) -> None:
         """The heads start at zero, so an untrained network gives the prior back."""
@@ -86,20 +99,33 @@ class RelationNetwork(nn.Module):
         return tokens * kept / (1 - share)
 
     def forward(self, inputs: PairInputs) -> Tensor:
-        """What to add to `inputs.prior_logits`: [P, 1 + slots]."""
+        """What to add to `inputs.prior_logits`: [P, 1 + predicates]."""
         with torch.autocast(self.classes.device.type, torch.bfloat16, enabled=float_dtype() == torch.bfloat16):
             tokens = self._pair_tokens(inputs)
         tokens = self.final_norm(tokens.float())
-        predicates = self.predicate_head(self.slots) + self.own_weights(self.slot_rows)  # [slots, W]
-        return torch.cat([self.affinity_head(tokens), tokens @ predicates.T], dim=1)
+        predicates = self.predicate_head(self.predicates) + self.own_weights(self.predicate_rows)  # [predicates, W]
+        if self.shape.prior:
+            return torch.cat([self.affinity_head(tokens), tokens @ predicates.T], dim=1)
+        # As in NL-VSGG: a pair is as likely as its two boxes are, and the prior is taken away again.
+        detected = torch.from_numpy(inputs.geometry[:, -2:].prod(axis=1, keepdims=True)).to(tokens).logit(eps=1e-6)
+        return torch.cat([detected, tokens @ predicates.T], dim=1) - torch.from_numpy(inputs.prior_logits).to(tokens)
+
+    @property
+    def context_frames(self) -> np.ndarray:
+        """The offsets of the frames that can affect a frame's scores, which training must therefore show too."""
+        reach = 0 if not self.shape.temporal else 1 if self.shape.architecture == "sttran" else CLIP_FRAMES
+        return np.arange(-reach, reach + 1)
+
+    def inputs(self, scene: Scene, prior_logits: np.ndarray) -> PairInputs:
+        return pair_inputs(scene, prior_logits, union_box=self.shape.union_box)
 
     def _pair_tokens(self, inputs: PairInputs) -> Tensor:
 
         def tensor(array: np.ndarray) -> Tensor:
             return torch.from_numpy(array).to(self.classes)
 
-        def look(layer: nn.Linear, unit_vectors: np.ndarray) -> Tensor:
-            return self._dropout(layer(tensor(unit_vectors)) * layer.in_features**0.5 / 2, LOOKS_DROPOUT)
+        def appearance(layer: nn.Linear, unit_vectors: np.ndarray) -> Tensor:
+            return self._dropout(layer(tensor(unit_vectors)) * layer.in_features**0.5 / 2, APPEARANCE_DROPOUT)
 
         def named(layer: nn.Linear, classes: np.ndarray) -> Tensor:
             present, members = (
@@ -107,10 +133,14 @@ class RelationNetwork(nn.Module):
             )
             return layer(self.classes[present] * layer.in_features**0.5).index_select(0, members)
 
-        things = look(self.thing_look, inputs.thing_looks)
+        things = appearance(self.thing_appearance, inputs.thing_embeddings)
         if self.tracklets is not None:
             things = self.tracklets(things, inputs)
-        tokens = things + look(self.actor_look, inputs.actor_looks) + look(self.pair_look, inputs.pair_looks)
+        tokens = (
+            things
+            + appearance(self.actor_appearance, inputs.actor_embeddings)
+            + appearance(self.pair_appearance, inputs.pair_embeddings)
+        )
         tokens = tokens + named(self.actor_class, inputs.actor_classes) + named(self.thing_class, inputs.thing_classes)
         tokens = tokens + self.geometry(tensor(inputs.geometry))
         if self.motion is not None:

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit
 
-from vidsg_aligner.aspect import is_about_a_person
-from vidsg_aligner.spans import FrameSpan, SpanGrid
 from vidsg_core.schemas.captions import Sentence
 from vidsg_vision.backbones.encoder import embed_phrases
 from vidsg_vision.features.record import FeatureRecord, Timeline
+from vidsg_vision.locating.aspect import is_about_a_person
+from vidsg_vision.locating.spans import FrameSpan, SpanGrid
 from vidsg_vision.scoring.evidence import triplet_evidence
 
 CHANGE_S = 1.5  # The scale at which a change is measured.

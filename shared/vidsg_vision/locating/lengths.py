@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr
 
-from vidsg_aligner.spans import SpanGrid
+from vidsg_vision.locating.spans import SpanGrid
 
 BRIEF_S = 7.0
 LASTING_S = {"activity": 12.0, "state": 24.0}

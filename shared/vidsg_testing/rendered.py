@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.graphs import Captioned
 from vidsg_core.schemas.vocabulary import Vocabulary
 from vidsg_testing import samples
 from vidsg_trainer.evaluation.graphs import TrueFrame
@@ -63,7 +62,7 @@ def _true_frame(name: str, index: int, step: Step) -> TrueFrame:
     return TrueFrame(video=name, time_s=index / FPS, objects=objects, relations=relations)
 
 
-def render(folder: Path, seeds: range) -> tuple[Captioned, list[TrueFrame]]:
+def render(folder: Path, seeds: range) -> tuple[dict[Path, list[str]], list[TrueFrame]]:
     captioned, truth = {}, []
     for seed in seeds:
         steps, caption = _script(random.Random(seed))

@@ -5,15 +5,14 @@ from functools import cache
 
 import numpy as np
 
-from vidsg_aligner.aspect import aspect_of
-from vidsg_aligner.evidence import change, graph_support, likeness
-from vidsg_aligner.lengths import LASTING_S, length_prior
-from vidsg_aligner.posterior import SpanScorer
-from vidsg_aligner.spans import SpanGrid
-from vidsg_aligner.trained import trained_scorer
 from vidsg_core.schemas.captions import Sentence
 from vidsg_vision.features.record import FeatureRecord
+from vidsg_vision.locating.aspect import aspect_of
+from vidsg_vision.locating.evidence import change, graph_support, likeness
+from vidsg_vision.locating.lengths import LASTING_S, length_prior
 from vidsg_vision.locating.model import Locator
+from vidsg_vision.locating.proposals import trained_scorer
+from vidsg_vision.locating.spans import SpanGrid, SpanScorer
 
 CONTRAST_WEIGHT = 0.8
 STRAY_COST = 20  # For a span that lies wholly in another scene.

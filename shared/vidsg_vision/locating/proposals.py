@@ -1,4 +1,4 @@
-"""A trained EtC locator's proposals as scores for spans."""
+"""A trained EtC locator's proposals, added to the untrained scores of spans."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -6,11 +6,10 @@ from functools import cache
 import numpy as np
 from scipy.special import log_softmax, logsumexp
 
-from vidsg_aligner.posterior import SpanScorer
-from vidsg_aligner.spans import FrameSpan, SpanGrid, start_masses
 from vidsg_vision.features.record import FeatureRecord
 from vidsg_vision.locating.inputs import clip_features
 from vidsg_vision.locating.model import Locator
+from vidsg_vision.locating.spans import FrameSpan, SpanGrid, SpanScorer, start_masses
 
 SHARPNESS = 20  # The log odds of a proposed span against one that it does not touch.
 WINDOWS_READ = 3
@@ -20,6 +19,8 @@ def trained_scorer(
     record: FeatureRecord, texts: Sequence[str], grid: SpanGrid, locator: Locator, untrained: SpanScorer
 ) -> SpanScorer:
     """The locator reads one window at a time; in a longer video the untrained scores say which to read."""
+    if not locator.weight:
+        return untrained
     timeline = record.timeline()
     frame_count = len(timeline.times_s)
     length = min(round(locator.window_s * record.fps), frame_count)
@@ -37,7 +38,7 @@ def trained_scorer(
             log_weights.append(weights + log_share)
         return np.concatenate(spans), np.concatenate(log_weights)
 
-    return lambda index: proposal_scores(grid, *propose(index))
+    return lambda index: untrained(index) + locator.weight * proposal_scores(grid, *propose(index))
 
 
 def proposal_scores(grid: SpanGrid, proposals: np.ndarray, log_weights: np.ndarray) -> np.ndarray:
