@@ -64,9 +64,8 @@ def main() -> None:
         print_error(str(error))
         sys.exit(1)
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
-            raise
-        print_error("The disk is full. Free some space, then try again.")
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT) or "No usable temporary directory" in str(error)
+        print_error("The disk is full. Free some space, then try again." if is_full else f"{error}.")
         sys.exit(1)
     finally:
         gc.freeze()

@@ -15,13 +15,14 @@ from vidsg_core.schemas.training import DEFAULT_MODEL
 from vidsg_gateway import uploads
 from vidsg_gateway.caller import Caller, CallerDep, PagingDep, VideoDep
 from vidsg_gateway.captions import version_of
+from vidsg_gateway.deleting import delete_on_request
 from vidsg_gateway.forms import FormatName, VideoForm, WithFrames, refuse_repeats
 from vidsg_gateway.results import BINARY, EXPORT_CONTENT, file_response, graph_response
 from vidsg_media.preview import thumbnail, write_playable
 from vidsg_platform.db.graphs import IS_CURRENT, TimeRange, current_graph
 from vidsg_platform.db.results import StoredResult
 from vidsg_platform.db.tables import GraphRow, VideoRow
-from vidsg_platform.db.videos import content_prefix, delete_videos, file_name, original_key
+from vidsg_platform.db.videos import content_prefix, file_name, original_key
 
 router = APIRouter(tags=["videos"])
 
@@ -104,7 +105,7 @@ def get_video(video: VideoDep, caller: CallerDep) -> Video:
 @router.delete("/videos/{video_id}", status_code=204)
 def delete_video(video: VideoDep, caller: CallerDep) -> None:
     """Delete it, with its file, features, labels, corrections and results."""
-    delete_videos(caller.database, caller.storage, VideoRow.id == video.id)
+    delete_on_request(caller, VideoRow.id == video.id)
 
 
 @router.get("/videos/{video_id}/labels", response_model=VideoLabels, responses={200: {"content": EXPORT_CONTENT}})
@@ -184,5 +185,5 @@ def list_datasets(caller: CallerDep, paging: PagingDep) -> Page[Dataset]:
 @router.delete("/datasets/{name}", status_code=204)
 def delete_dataset(name: Name, caller: CallerDep) -> None:
     """Delete all of its videos. Models that were trained on them stay."""
-    if not delete_videos(caller.database, caller.storage, VideoRow.project == caller.project, VideoRow.dataset == name):
+    if not delete_on_request(caller, (VideoRow.project == caller.project) & (VideoRow.dataset == name)):
         raise NotFound(f"There is no data set named {name!r}.")
