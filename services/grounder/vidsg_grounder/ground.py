@@ -59,7 +59,7 @@ def ground_video(
         labelled += [describe.frame(scene, frame, links[frame]) for frame in sorted(links)]
         for tick in stretch_ends.intersection(ticks):
             rows = np.flatnonzero((scene.objects.frames == tick - first) & (scene.objects.scores >= LEAST_THING_SCORE))
-            seen_at_ends[tick] = [describe.object(scene, row) for row in rows]
+            seen_at_ends[tick] = [describe.object(scene, row) for row in rows.tolist()]
         first = ticks.stop
     return Grounding(labelled, list(tracked_cues(stretches, seen_at_ends, labelled, vocabulary, record.fps)))
 

@@ -13,6 +13,7 @@ from vidsg_grounder.ground import ground_video
 from vidsg_grounder.negatives import negative_labels
 from vidsg_platform.db.graphs import publish_graphs, write_graph
 from vidsg_platform.db.labels import read_corrections
+from vidsg_platform.db.tables import GraphRow
 from vidsg_platform.jobs.run import ALIGNED, Run
 from vidsg_platform.jobs.steps import resolve_vocabulary
 from vidsg_vision.features.record import FeatureRecord
@@ -23,7 +24,8 @@ def ground(run: Run, request: LabelRequest) -> None:
     vocabulary = resolve_vocabulary(request.vocabulary)
     with run.database.session() as session:
         corrections = read_corrections(session, run.video_ids())
-    graphs, cues = {}, {}
+    graphs: dict[str, GraphRow] = {}
+    cues = {}
     for video, parsed_video in run.each("grounding", parsed_videos):
         record, placed = FeatureRecord(run.storage, video.sha256, run.fps), parsed_video.sentences
         unseen = [each for each in corrections[video.id] if each.id > parsed_video.last_correction_id]

@@ -24,7 +24,7 @@ Example = TypeVar("Example")
 
 class Loss(NamedTuple):
     total: float
-    count: int  # of the terms in `total`; with none, the batch taught nothing
+    terms: int  # summed in `total`; with none, the batch taught nothing
 
 
 class Learner(Protocol[Example]):
@@ -134,7 +134,7 @@ class Fitter(Generic[Example]):
             self._optimiser.param_groups[0]["lr"] = learner.learning_rate(step, step_count)
             self._optimiser.zero_grad()
             losses.append(learner.backward(batch, epoch))
-            if losses[-1].count:
+            if losses[-1].terms:
                 nn.utils.clip_grad_norm_(self._network.parameters(), self._schedule.most_gradient_norm)
                 self._optimiser.step()
         return _mean(losses)
@@ -164,5 +164,5 @@ class Fitter(Generic[Example]):
 
 
 def _mean(losses: Sequence[Loss]) -> float | None:
-    count = sum(loss.count for loss in losses)
+    count = sum(loss.terms for loss in losses)
     return sum(loss.total for loss in losses) / count if count else None
