@@ -1,6 +1,6 @@
 """Naming stored regions with a vocabulary's classes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +15,7 @@ from vidsg_vision.tracking.appearance import appearance_axes
 from vidsg_vision.tracking.name_scores import APART_IOU, NameScorer
 from vidsg_vision.tracking.objects import Objects
 from vidsg_vision.tracking.overlaps import PART_COVERED, beside_given, without_doubles
+from vidsg_vision.tracking.taught import TaughtObject
 
 LEAST_SCORE = 0.002
 NAMES_PER_REGION = 3
@@ -27,8 +28,10 @@ NEARNESS = 5.0
 
 
 class ObjectNamer:
-    def __init__(self, labels: Sequence[str], acts: np.ndarray) -> None:
-        """`acts` [classes] says which can be subjects."""
+    def __init__(
+        self, labels: Sequence[str], acts: np.ndarray, taught: Mapping[str, TaughtObject] | None = None
+    ) -> None:
+        """`acts` [classes] says which can be subjects. `taught` has what users have drawn, by label."""
         known = knowledge()
         self.acts = acts
         # "Ball" is looked for as "tennis ball" too, unless that is a class of its own.
@@ -44,6 +47,7 @@ class ObjectNamer:
         self._starts = np.cumsum([0] + [len(own) for own in names_by_class[:-1]])
         self._people = np.array([known.actors_of(label) == "people" for label in labels])
         self._last: tuple[Regions, np.ndarray, Objects] | None = None
+        self._taught = {index: taught[label] for index, label in enumerate(labels) if taught and label in taught}
         self._axes = appearance_axes()
         self.class_embeddings = unit(np.add.reduceat(embed_names(wanted), self._starts))
 
@@ -79,7 +83,10 @@ class ObjectNamer:
         return self._most_relevant(without_doubles(found, self.acts[found.classes]), favour)
 
     def _by_class(self, name_scores: np.ndarray, regions: Regions) -> np.ndarray:
-        return np.maximum.reduceat(name_scores[:, self._columns], self._starts, axis=1)
+        scores = np.maximum.reduceat(name_scores[:, self._columns], self._starts, axis=1)
+        for index, taught in self._taught.items():
+            scores[:, index] = np.maximum(scores[:, index], taught.scores(regions))
+        return scores
 
     def _with_hands_as_person(self, found: Objects, regions: Regions, hand_scores: np.ndarray) -> Objects:
         """Where hands are seen and nobody clearly is, a box around them is a person's."""
