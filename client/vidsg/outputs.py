@@ -5,12 +5,16 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import TYPE_CHECKING, BinaryIO, Literal
 
-from vidsg.inputs import FilePath
+from vidsg.locations import FilePath
 from vidsg_core.errors import InvalidInput
+from vidsg_core.exports.formats import FORMATS
 
-Format = Literal["json", "jsonl", "csv", "parquet", "vtt", "graphml", "vidvrd", "cvat", "png", "mp4"]
+if TYPE_CHECKING:
+    Format = str
+else:
+    Format = Literal["json", *FORMATS]
 Output = FilePath | BinaryIO
 
 

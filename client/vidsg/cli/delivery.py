@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable
 from itertools import count
 from pathlib import Path, PurePath
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 from rich.console import RenderableType
@@ -15,15 +15,17 @@ from vidsg.async_client import AsyncClient
 from vidsg.cli.display import plain
 from vidsg.cli.flags import ResultFormat, protect_inputs
 from vidsg.cli.session import Report
-from vidsg.inputs import FilePath, ListedVideo
+from vidsg.inputs import ListedVideo
+from vidsg.locations import FilePath
 from vidsg.outputs import Format
+from vidsg_core.exports.formats import FORMATS
 from vidsg_core.schemas.api.jobs import FailedVideo, Job, JobVideo
+from vidsg_core.urls import is_url
 
 Result = TypeVar("Result", bound=BaseModel)
 
-_FORMAT_OF_ENDING = {f".{name}": name for name in ("csv", "parquet", "vtt", "graphml", "png", "mp4")}
-_FORMAT_OF_ENDING |= {".xml": "cvat"}
-_ENDING_OF_FORMAT = {"cvat": "xml", "vidvrd": "json"}
+# These two endings are the usual output's too.
+_FORMAT_OF_ENDING = {f".{f.extension}": name for name, f in FORMATS.items() if f.extension not in ("json", "jsonl")}
 _BINARY_FORMATS = ("parquet", "png", "mp4")
 
 
@@ -34,12 +36,14 @@ class Written(BaseModel):
 
 class Delivery:
     def __init__(self, format: ResultFormat | None, output: str | None, *, one_video: bool) -> None:
+        if is_url(output):
+            raise BadParameter("results are written to this machine, not to a URL.", param_hint="--output")
         path = Path(output) if output and output != "-" else None
         names_folder = path is not None and (path.is_dir() or str(output).endswith(("/", os.sep)))
         implied = _FORMAT_OF_ENDING.get(path.suffix.lower()) if path and not names_folder else None
         if format == "table" and path:
             raise BadParameter("a table is only printed; --format csv writes one.", param_hint="--output")
-        self._format = cast(ResultFormat | None, format or implied)
+        self._format = format or implied
         self._taken: set[str] = set()
         self._file = self._folder = None
         if not self.export_format or (one_video and not names_folder):
@@ -53,7 +57,7 @@ class Delivery:
 
     @property
     def export_format(self) -> Format | None:
-        return None if self._format is None or self._format in ("table", "json") else cast(Format, self._format)
+        return None if self._format in (None, "table", "json") else self._format
 
     @property
     def report_options(self) -> dict[str, Any]:
@@ -92,7 +96,7 @@ class Delivery:
         if self._folder is None:
             return self._file
         stem = PurePath(job.video.name if job.video else job.id).stem[:100]
-        ending = _ENDING_OF_FORMAT.get(str(self._format), self._format)
+        ending = FORMATS[str(self._format)].extension
         paths = (self._folder / f"{stem}{f'-{n}' if n > 1 else ''}.graph.{ending}" for n in count(1))
         path = next(path for path in paths if os.path.realpath(path).lower() not in self._taken)
         self._taken.add(os.path.realpath(path).lower())

@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import Self, TypeVar
 
 from rich.box import SIMPLE_HEAD
-from rich.console import Console
+from rich.console import Console, Group, RenderableType
 from rich.progress import BarColumn, Progress, SpinnerColumn, TaskID, TextColumn, TimeRemainingColumn
 from rich.table import Column, Table
 from rich.text import Text
@@ -62,6 +62,10 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], empty: str =
     for row in rows:
         view.add_row(*(cell if isinstance(cell, Text) else plain(cell) for cell in row))
     return view if view.rows else plain(f" {empty}", "dim")
+
+
+def titled(title: str, note: str, *parts: RenderableType) -> Group:
+    return Group(Text.assemble(plain(title, "bold"), "  ", plain(note, "dim")), *parts, "")
 
 
 def clock(time_s: float | None) -> str:

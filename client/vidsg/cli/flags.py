@@ -4,16 +4,20 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import BadParameter, Option
 
-from vidsg.inputs import FilePath
+from vidsg.locations import FilePath
 from vidsg.outputs import Format
+from vidsg_core.exports.formats import FORMATS
 from vidsg_core.files.text import read_time
 from vidsg_core.schemas.api import common
 
-ResultFormat = Literal["table", Format]
+if TYPE_CHECKING:
+    ResultFormat = str
+else:
+    ResultFormat = Literal["table", Format]
 
 
 def _seconds(text: str) -> float:
@@ -40,7 +44,7 @@ FormatFlag = Annotated[
     Option(
         "--format",
         metavar="FORMAT",
-        help="table, json, jsonl (a line a frame), csv, parquet, vtt, graphml, vidvrd, cvat, png or mp4.",
+        help=f"table, json, or an export: {', '.join(FORMATS)}.",
     ),
 ]
 OutputFlag = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write the results here.")]

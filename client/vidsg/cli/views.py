@@ -5,20 +5,16 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from vidsg.cli.display import clock, plain, table
+from vidsg.cli.display import clock, plain, table, titled
 from vidsg.cli.verdict import verdict_view
 from vidsg_core.schemas.api.models import Model
 from vidsg_core.schemas.api.search import SearchResult
 from vidsg_core.schemas.captions import ParsedCaption, Triplet
-from vidsg_core.schemas.evaluation import Evaluation, GraphScores
 from vidsg_core.schemas.graphs import Event, SceneGraph, VideoLabels, VideoSummary
 from vidsg_core.schemas.locate import LocateResult
 
 _LISTED_WORDS = 12
-
-
-def _titled(title: str, note: str, *parts: RenderableType) -> Group:
-    return Group(Text.assemble(plain(title, "bold"), "  ", plain(note, "dim")), *parts, "")
+_titled = titled
 
 
 def _about(video: VideoSummary) -> str:
@@ -51,28 +47,28 @@ def graph_view(graph: SceneGraph) -> Group:
     view = table(
         [">from", ">to", "event", ">score"][first:], [row[first:] for row in rows], "Nothing was seen to happen."
     )
-    return _titled(graph.video.path, f"{_about(graph.video)}, model {graph.model}", view)
+    return titled(graph.video.path, f"{_about(graph.video)}, model {graph.model}", view)
 
 
 def labels_view(labels: VideoLabels) -> Group:
     rows = [(clock(s.start_s), clock(s.end_s), s.text, _triplets_text(s.triplets)) for s in labels.sentences]
     view = table([">from", ">to", "sentence", "triplets"], rows, "It has no sentences.")
-    return _titled(labels.video.path, f"{_about(labels.video)}, {len(labels.frames)} frames labelled", view)
+    return titled(labels.video.path, f"{_about(labels.video)}, {len(labels.frames)} frames labelled", view)
 
 
 def caption_view(text: str, parsed: ParsedCaption) -> Group:
     rows = [(s.text, _triplets_text(s.triplets), ", ".join(s.unmapped)) for s in parsed.sentences]
     headers = ["sentence", "triplets"]
     if any(sentence.unmapped for sentence in parsed.sentences):
-        return _titled(text, "", table([*headers, "not in the vocabulary"], rows))
-    return _titled(text, "", table(headers, [row[:2] for row in rows], "Nothing was read from it."))
+        return titled(text, "", table([*headers, "not in the vocabulary"], rows))
+    return titled(text, "", table(headers, [row[:2] for row in rows], "Nothing was read from it."))
 
 
 def spans_view(result: LocateResult) -> Group:
     rows = [(clock(span.start_s), clock(span.end_s), f"{span.score:.2f}") for span in result.spans]
     verdict = [] if result.found else [plain(" Not found." + (" The nearest misses:" if rows else ""), "yellow")]
     spans = [table([">from", ">to", ">score"], rows)] if rows or result.found else []
-    return _titled(result.sentence, result.video.path, *verdict, *spans)
+    return titled(result.sentence, result.video.path, *verdict, *spans)
 
 
 def search_view(result: SearchResult) -> RenderableType:
@@ -94,7 +90,7 @@ def search_view(result: SearchResult) -> RenderableType:
 
 def model_view(model: Model) -> Group:
     if model.card is None:
-        return _titled(model.name, "built in, untrained")
+        return titled(model.name, "built in, untrained")
     card = model.card
     facts = card.model_dump(include={"videos", "videos_with_boxes", "captions", "model_written_captions"})
     facts |= {"corrections": card.corrections, "base_model": card.settings.base, "seed": str(card.seed)}
@@ -109,30 +105,10 @@ def model_view(model: Model) -> Group:
     ]
     assessment = getattr(card.report, "assessment", None)
     verdict: list[RenderableType] = ["", verdict_view(assessment)] if assessment else []
-    return _titled(model.name, f"{model.task} model", table(["", ""], rows), *verdict)
+    return titled(model.name, f"{model.task} model", table(["", ""], rows), *verdict)
 
 
 def _commonest(counts: dict[str, int]) -> str:
     ranked = sorted(counts, key=lambda word: -counts[word])
     listed = ", ".join(f"{word} {counts[word]}" for word in ranked[:_LISTED_WORDS])
     return listed + (f", and {len(ranked) - _LISTED_WORDS} more" if ranked[_LISTED_WORDS:] else "")
-
-
-def scores_view(scores: Evaluation) -> Group:
-    if isinstance(scores, GraphScores):
-        recalls = {"with": scores.with_constraint, "semi": scores.semi_constraint, "no": scores.no_constraint}
-        headers = [
-            "constraint",
-            *(f">{name}@{k}" for name in ("R", "mR") for k in scores.no_constraint.recall),
-        ]
-        figures = {name: [*r.recall.values(), *r.mean_recall.values()] for name, r in recalls.items()}
-        note = f"{scores.frames} frames, {scores.frames_without_prediction} with no prediction"
-    else:
-        headers = ["queries", *(f">R1@{iou}" for iou in scores.all.recall_at_iou), ">mIoU", ">standard error"]
-        figures = {
-            f"{kind} ({s.queries})": [*s.recall_at_iou.values(), s.mean_iou, s.mean_iou_standard_error]
-            for kind, s in ({"all": scores.all} | scores.by_kind).items()
-        }
-        note = f"{scores.queries_without_prediction} with no prediction"
-    rows = [(name, *(f"{value:.1f}" for value in values)) for name, values in figures.items()]
-    return _titled(scores.task.capitalize(), note, table(headers, rows))

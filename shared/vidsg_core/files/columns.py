@@ -28,6 +28,8 @@ _SPELLINGS = {
     "end_s": f"(end|stop|finish){_UNIT}",
     **{name: name for name in ("metadata", "frames", "model_written", *_FRAME_FIELDS)},
 }
+# Columns that are the captions in a table that has no others.
+_LABELS = "labels?|actions?|activity|class|annotation"
 _TEXTS = TypeAdapter(list[str])
 
 
@@ -54,9 +56,11 @@ def read_row(row: Row, read_file: ReadFile | None) -> ReadRow:
     known, others = _sort_fields(row.fields)
     if not isinstance(known.get("video"), str):
         raise ValueError("`video` must give the path of a file")
+    if not any(field_of(key) == "captions" for key, _ in row.fields):
+        known["captions"] = _take_label(known, others)
     for key in () if known["captions"] else others:
-        if meant := get_close_matches(fold_key(key), ["captions"], cutoff=0.75):
-            raise ValueError(f"there is no field {key!r}: write `{meant[0]}`")
+        if get_close_matches(fold_key(key), ["captions"], cutoff=0.75):
+            raise ValueError(f"there is no field {key!r}: write `captions`")
     frames, frame = known.get("frames", []), {key: known[key] for key in _FRAME_FIELDS if key in known}
     if "relations" in frame or {"objects", "actions"} <= frame.keys():  # a line of a truth file
         frames = [*frames, frame] if isinstance(frames, list) else frames
@@ -92,6 +96,15 @@ def _sort_fields(pairs: Iterable[tuple[str, Any]]) -> _Fields:
             key = key or "unnamed column"
             others[f"{key} {len(others) + 1}" if key in others else key] = value
     return _Fields(known, others)
+
+
+def _take_label(known: dict[str, Any], others: dict[str, Any]) -> list[str]:
+    """A label in words. A class's number says nothing that could be read."""
+    for fields in (others, known):
+        for key, value in fields.items():
+            if re.fullmatch(_LABELS, fold_key(key)) and isinstance(value, str) and re.search(r"[^\W\d]{2}", value):
+                return [fields.pop(key).replace("_", " ")]
+    return []
 
 
 def _read_path(text: str) -> str:

@@ -119,6 +119,7 @@ def test_the_lines_of_a_truth_file_become_box_labels():
     [
         "video,caption,start,stop\na.mp4,take plate,0.1,0.4",
         "video,narration,start_timestamp,stop_timestamp\na.mp4,take plate,00:00:00.10,00:00:00.40",
+        "video,class,label,start,end\na.mp4,,take_plate,0.1,0.4",
         "File,Text,Begin Time (s),Finish (sec)\na.mp4,take plate,0.1 s,0.4 s",
     ],
 )
