@@ -18,7 +18,7 @@ from vidsg_core.errors import (
     UnreadableMedia,
     VidsgError,
 )
-from vidsg_core.schemas.api.corrections import BoxCorrection, SpanCorrection, TripletCorrection
+from vidsg_core.schemas.api.corrections import BoxCorrection, EventCorrection, SpanCorrection, TripletCorrection
 from vidsg_core.schemas.api.jobs import FailedVideo, Job
 from vidsg_core.schemas.api.videos import Video
 from vidsg_core.schemas.captions import Caption
@@ -33,6 +33,7 @@ __all__ = [
     "Client",
     "Conflict",
     "DiskFull",
+    "EventCorrection",
     "FailedVideo",
     "Forbidden",
     "GivenBoxes",

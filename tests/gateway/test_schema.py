@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from benchmarks.fuzz_api import fuzz
 from vidsg_core.settings import Settings
 from vidsg_platform.db.tables import Row
 from vidsg_platform.jobs.backend import Backend
+from vidsg_testing.fuzzing import fuzz
 
 
 def test_migrations_make_the_tables_even_when_run_at_once(tmp_path, either_size):

@@ -2,6 +2,7 @@
 
 import errno
 import gc
+import io
 import logging
 import os
 import sys
@@ -56,6 +57,8 @@ def main() -> None:
     gc.set_threshold(50_000)
     # By default torch's threads spin 300 times as long for each other, which halves their speed on shared cores.
     os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a table may hold letters that the terminal lacks
     notes = logging.getLogger("vidsg")
     notes.handlers, notes.propagate = [NoteHandler()], False
     try:

@@ -4,12 +4,15 @@ from rich.console import Group, RenderableType
 
 from vidsg.cli.display import clock, plain, table
 from vidsg_core.schemas.assessment import Assessment, PredicateAssessment
+from vidsg_core.schemas.locate import LocatorAssessment
 
 _STYLES = {"better": "green", "no better": "yellow", "too few to tell": "dim"}
 
 
-def verdict_view(assessment: Assessment) -> Group:
+def verdict_view(assessment: Assessment | LocatorAssessment) -> Group:
     parts: list[RenderableType] = [plain(f" {assessment.summary}", "bold")]
+    if isinstance(assessment, LocatorAssessment):
+        return Group(*parts)
     if assessment.predicates:
         headers = ["predicate", ">videos", ">found", ">falsely raised", "verdict"]
         caption = " Counted in held-out videos, before and after training:"

@@ -103,7 +103,7 @@ def model_view(model: Model) -> Group:
         for name, value in facts.items()
         if value
     ]
-    assessment = getattr(card.report, "assessment", None)
+    assessment = card.report.assessment
     verdict: list[RenderableType] = ["", verdict_view(assessment)] if assessment else []
     return titled(model.name, f"{model.task} model", table(["", ""], rows), *verdict)
 

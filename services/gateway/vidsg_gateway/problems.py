@@ -21,7 +21,7 @@ PROBLEM_RESPONSES: dict[int | str, dict[str, Any]] = {
     "4XX": {"description": "The request cannot be done as it is.", "content": _CONTENT},
     "5XX": {"description": "The server, or something that it needs, has failed.", "content": _CONTENT},
 }
-_CORRECTION_KINDS = ("triplet", "span", "box")
+_CORRECTION_KINDS = ("triplet", "span", "box", "event")
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "30"}}
 
 logger = logging.getLogger(__name__)

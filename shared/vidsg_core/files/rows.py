@@ -11,7 +11,8 @@ from vidsg_core.errors import InvalidInput
 
 _LINES_BEFORE_HEADER = 20
 _DEEPEST = 50  # of lists and objects; much deeper, and they could not be sent back
-_SKIPPED = re.compile(r"(?:[\s,\ufeff]|(?:#|//).*)*")  # space and comments between JSON values
+_GAPS = ("NA", "NaN", "nan", "N/A", "n/a", "#N/A", "NULL")  # as R, pandas, spreadsheets and databases write them
+_SKIPPED = re.compile(r"(?:[\s,\ufeff]|(?:#|//|```).*)*")  # space, comments and code fences between JSON values
 
 
 class Row(NamedTuple):
@@ -72,8 +73,8 @@ def table_rows(text: str, name: str, is_video_column: Callable[[str], bool]) -> 
     try:
         for raw_cells in reader:
             place, line = f"line {line}", skipped + reader.line_num + 1
-            cells = [cell.strip() for cell in raw_cells]
-            if not any(cells) or cells == header:
+            cells = ["" if cell.strip() in _GAPS else cell.strip() for cell in raw_cells]
+            if not any(cells) or cells == header or cells == ["```"]:
                 continue
             if delimiter != ",":  # Such a spreadsheet writes decimals with a comma.
                 cells = [cell.replace(",", ".") if re.fullmatch(r"-?\d+,\d+", cell) else cell for cell in cells]

@@ -39,7 +39,7 @@ BOX = {"id": 1, "label": "cat", "box": [0.1, 0.1, 0.5, 0.5]}
         (
             "m.csv",
             'video,caption,start_s,end_s,cam\nin/é.mp4,"José sits, then reads."\nb.mp4,A cat eats.,4.5,69,2\n'
-            "in/é.mp4,He naps.,,,\n",
+            "in/é.mp4,He naps.,NA,NaN,\n```\n",
         ),
         (
             "m.csv",

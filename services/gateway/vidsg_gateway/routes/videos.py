@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from vidsg_core.errors import InvalidInput, NotFound
+from vidsg_core.event_filter import EventFilter
 from vidsg_core.schemas.api.common import Name, Page, Seconds
 from vidsg_core.schemas.api.videos import Dataset, Video
 from vidsg_core.schemas.graphs import SceneGraph, VideoLabels
@@ -57,6 +58,15 @@ async def _time_range(start_s: Seconds = 0, end_s: Seconds | None = None) -> Tim
     if end_s is not None and end_s < start_s:
         raise InvalidInput(f"end_s, {end_s}, is before start_s, {start_s}.")
     return TimeRange(start_s) if end_s is None else TimeRange(start_s, end_s)
+
+
+def _event_filter(
+    min_score: Annotated[float, Query(ge=0, le=1, description="Only events with at least this score.")] = 0,
+    subject: Annotated[int | None, Query(description="Only the events of the subject with this id.")] = None,
+    predicate: str | None = None,
+    object: Annotated[str | None, Query(description="Only things with this label, and their events.")] = None,
+) -> EventFilter:
+    return EventFilter(min_score=min_score, subject=subject, predicate=predicate, object=object)
 
 
 TimeRangeDep = Annotated[TimeRange, Depends(_time_range)]
@@ -123,6 +133,7 @@ def get_graph(
     video: VideoDep,
     caller: CallerDep,
     times: TimeRangeDep,
+    only: Annotated[EventFilter, Depends(_event_filter)],
     model: Name = DEFAULT_MODEL,
     format: FormatName = "json",
     with_frames: WithFrames = True,
@@ -132,7 +143,9 @@ def get_graph(
         graph = current_graph(session, video.id, "prediction", model)
     if graph is None:
         raise NotFound(f"{video.path} has not been predicted with the model {model!r}.")
-    return graph_response(caller, StoredResult(caller.database, video, graph, times), format, with_frames=with_frames)
+    return graph_response(
+        caller, StoredResult(caller.database, video, graph, times, only), format, with_frames=with_frames
+    )
 
 
 @router.get("/videos/{video_id}/file", response_class=Response, responses=_MEDIA)
