@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import aclosing
-from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, ValidationError
@@ -12,7 +11,8 @@ from vidsg.cli.display import print_note
 from vidsg.cli.flags import FpsFlag, InFlightFlag, ModelFlag, OutputFlag, protect_inputs
 from vidsg.cli.session import run_async, session
 from vidsg.cli.views import search_view, spans_view
-from vidsg.inputs import ListedVideo, failure_of, open_file
+from vidsg.inputs import ListedVideo, failure_of
+from vidsg.locations import beside, read_text_bytes
 from vidsg.many import DEFAULT_IN_FLIGHT, fail_alone, in_order
 from vidsg_core.errors import InvalidInput
 from vidsg_core.files.rows import json_rows
@@ -32,11 +32,10 @@ class FailedQuery(FailedVideo):
     sentence: str
 
 
-def read_queries(path: Path) -> list[Query | FailedQuery]:
-    with open_file(path) as file:
-        text = decode_text(file.read(), str(path))
+def read_queries(path: str) -> list[Query | FailedQuery]:
+    text = decode_text(read_text_bytes(path), path)
     queries: list[Query | FailedQuery] = []
-    for row in json_rows(text, str(path)):
+    for row in json_rows(text, path):
         fields = {fold_key(key): value for key, value in row.fields}
         try:
             queries.append(Query.model_validate(fields))
@@ -54,7 +53,7 @@ async def locate(
     file: Annotated[str | None, Argument(help="A video.")] = None,
     sentences: Annotated[list[str] | None, Argument(help="Each is located on its own.")] = None,
     queries_file: Annotated[
-        Path | None, Option("--from", metavar="FILE", help="JSON Lines with `video` and `sentence`.")
+        str | None, Option("--from", metavar="FILE", help="JSON Lines with `video` and `sentence`.")
     ] = None,
     model: ModelFlag = None,
     spans: Annotated[int, Option(ge=1, le=MAX_SPAN_COUNT, help="The most spans a sentence.")] = DEFAULT_SPAN_COUNT,
@@ -64,12 +63,16 @@ async def locate(
 ) -> None:
     """Find when a sentence happens in a video."""
     if queries_file and not file:
-        root, queries = queries_file.parent, read_queries(queries_file)
+        queries = read_queries(queries_file)
     elif file and sentences and not queries_file:
-        root, queries = Path(), [Query(video=file, sentence=sentence) for sentence in sentences]
+        queries = [Query(video=file, sentence=sentence) for sentence in sentences]
     else:
         raise BadParameter("give a video and at least one sentence, or --from alone.")
-    protect_inputs(output, [queries_file, *(root / query.video for query in queries if isinstance(query, Query))])
+
+    def file_of(query: Query) -> str:
+        return beside(queries_file, query.video) if queries_file else query.video
+
+    protect_inputs(output, [queries_file, *(file_of(query) for query in queries if isinstance(query, Query))])
 
     async with session(output) as (client, report):
         uploads: dict[str, asyncio.Future[Video | FailedVideo]] = {}
@@ -78,7 +81,7 @@ async def locate(
             if isinstance(query, FailedQuery):
                 return query
             if query.video not in uploads:
-                listed = ListedVideo(root / query.video, ManifestEntry.model_construct(video=query.video))
+                listed = ListedVideo(file_of(query), ManifestEntry.model_construct(video=query.video))
                 uploads[query.video] = asyncio.ensure_future(fail_alone(lambda v: client.add(v, dataset=None), listed))
             outcome = await fail_alone(
                 lambda video: client.locate(video, query.sentence, model=model, spans=spans, fps=fps),

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, insert, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, exists, insert, select, text, tuple_, update
 from sqlalchemy.orm import Session, aliased
 
 from vidsg_core.schemas.captions import Triplet
@@ -20,6 +20,7 @@ from vidsg_platform.db.tables import EventRow, FrameRow, GraphKind, GraphRow, No
 
 PAGE_ROWS = 200
 IS_CURRENT = GraphRow.draft_of.is_(None) & GraphRow.superseded_at.is_(None)
+IN_VIEW = ""  # the predicate of a sighting, which is stored among the events for search alone
 EVENT_COLUMNS = [getattr(EventRow, field) for field in Event.model_fields]
 
 # Building a statement costs more than running it, so those that every prediction needs are built once.
@@ -42,7 +43,7 @@ _FRAME_PAGE = (
 _EVENT_PAGE = (
     select(EventRow.id, *EVENT_COLUMNS)
     .filter_by(graph_id=bindparam("graph_id"))
-    .where(EventRow.start_s < bindparam("end_s"))
+    .where(EventRow.predicate != IN_VIEW, EventRow.start_s < bindparam("end_s"))
     # A still's events have no length, and overlap a range that starts at their time.
     .where((EventRow.end_s > bindparam("start_s")) | (EventRow.start_s == bindparam("start_s")))
     .order_by(EventRow.start_s, EventRow.id)
@@ -153,6 +154,13 @@ def _digest(parts: list[str | None]) -> int:
 
 def current_graph(session: Session, video_id: str, kind: GraphKind, model: str = "") -> GraphRow | None:
     return session.scalar(select(GraphRow).filter_by(video_id=video_id, kind=kind, model=model).where(IS_CURRENT))
+
+
+def awaiting_index(project: str) -> Select:
+    """The current predictions that search knows by their events alone."""
+    # SQLite uses the partial index only for its very words, and would rather go through the project's videos.
+    own_project = select(VideoRow.project).where(VideoRow.id == GraphRow.video_id).correlate(GraphRow)
+    return select(GraphRow).where(text("awaits_index"), IS_CURRENT, own_project.scalar_subquery() == project)
 
 
 def read_frame_json(database: Database, graph_id: int, times: TimeRange = WHOLE_VIDEO) -> Iterator[list[str]]:

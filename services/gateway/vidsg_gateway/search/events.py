@@ -9,14 +9,15 @@ from sqlalchemy import ColumnElement, Connection, Row, bindparam, select, tuple_
 from sqlalchemy.orm import Mapped
 
 from vidsg_core.schemas.api.search import SearchFilters, SearchPart
-from vidsg_platform.db.graphs import EVENT_COLUMNS
-from vidsg_platform.db.tables import EventRow, TermRow
+from vidsg_platform.db.graphs import EVENT_COLUMNS, IN_VIEW
+from vidsg_platform.db.tables import EventRow, GraphRow, TermRow
 
-# A sequence is looked for after its first part's strongest events, until this many times the limit are found.
-SEQUENCE_CANDIDATES = 3
+# A sequence is looked for after its first part's strongest events, and is taken once it is the best of this many.
+SEQUENCE_CANDIDATES = 60
 _PAGE_ROWS = 100
+_FIRST_PAGE_ROWS = 20
 
-_EVENTS = select(EventRow.id, EventRow.graph_id, *EVENT_COLUMNS)
+_EVENTS = select(EventRow.id, EventRow.graph_id, GraphRow.video_id, GraphRow.model, *EVENT_COLUMNS).join(GraphRow)
 
 Chain = list[Row]
 
@@ -26,11 +27,12 @@ def score_of(chain: Chain) -> float:
 
 
 def _matches(
-    part: SearchPart, subject: Mapped[str], predicate: Mapped[str], thing: Mapped[str]
+    part: SearchPart, subject: Mapped[str], predicate: Mapped[str], thing: Mapped[str] | Mapped[str | None]
 ) -> list[ColumnElement[bool]]:
     roles = ((subject, part.subjects), (predicate, part.predicates), (thing, part.objects))
-    either = [subject.in_(part.things) | thing.in_(part.things)] if part.things else []
-    return [*(column.in_(labels) for column, labels in roles if labels is not None), *either]
+    # Only a noun on its own finds sightings.
+    kind = subject.in_(part.things) | thing.in_(part.things) if part.things else predicate != IN_VIEW
+    return [*(column.in_(labels) for column, labels in roles if labels is not None), kind]
 
 
 class EventFinder:
@@ -45,16 +47,24 @@ class EventFinder:
         best_first = _EVENTS.where(EventRow.term_id == bindparam("term_id"), *self._passes)
         self._first_page = best_first.order_by(EventRow.score.desc(), EventRow.id.desc()).limit(bindparam("rows"))
 
-    def find(self, parts: Sequence[SearchPart]) -> list[Chain]:
+    def find(self, parts: Sequence[SearchPart]) -> Iterator[Chain]:
         """An event for each part, in one video and in order; the best first."""
-        limit, starts = self._filters.limit, self._best_first(parts[0])
+        starts = self._best_first(parts[0])
         if len(parts) == 1:
-            return [[event] for event in islice(starts, limit)]
-        by_last_event: dict[int, Chain] = {}
-        while len(by_last_event) < SEQUENCE_CANDIDATES * limit and (page := list(islice(starts, _PAGE_ROWS))):
+            yield from ([event] for event in starts)
+            return
+        # No chain is stronger than its first event, so those found are final down to the last start's score.
+        found: list[Chain] = []
+        last_ids: set[int] = set()
+        while page := list(islice(starts, _PAGE_ROWS)):
             for chain in self._continue(page, parts[1:]):
-                by_last_event.setdefault(chain[-1].id, chain)
-        return sorted(by_last_event.values(), key=score_of, reverse=True)[:limit]
+                if chain[-1].id not in last_ids:
+                    last_ids.add(chain[-1].id)
+                    found.append(chain)
+            found.sort(key=score_of)
+            while found and (score_of(found[-1]) >= page[-1].score or len(found) > SEQUENCE_CANDIDATES):
+                yield found.pop()
+        yield from reversed(found)
 
     def _best_first(self, part: SearchPart) -> Iterator[Row]:
         """Merges the terms' events, and opens a term only once its best could be the next."""
@@ -91,7 +101,7 @@ class EventFinder:
     def _events_of(self, term_id: int) -> Iterator[Row]:
         unread = self._first_page
         for page_index in count():
-            rows = min(self._filters.limit << page_index, 10 * _PAGE_ROWS)
+            rows = min(_FIRST_PAGE_ROWS << page_index, 10 * _PAGE_ROWS)
             page = self._connection.execute(unread, {"term_id": term_id, "rows": rows}).all()
             yield from page
             if len(page) < rows:
@@ -105,7 +115,9 @@ class EventFinder:
             matches = _matches(part, EventRow.subject_label, EventRow.predicate, EventRow.object_label)
             in_same_graphs = EventRow.graph_id.in_({chain[0].graph_id for _, chain in chains})
             by_graph = defaultdict(list)
-            for event in self._connection.execute(_EVENTS.where(in_same_graphs, *matches, *self._passes)):
+            for event in self._connection.execute(
+                _EVENTS.where(in_same_graphs, *matches, *self._passes).order_by(EventRow.id)
+            ):
                 by_graph[event.graph_id].append(event)
             longer = [
                 (start_id, [*chain, event])

@@ -1,103 +1,158 @@
 """Reading a query as the stored labels that it means."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable
+from enum import IntEnum
 from functools import lru_cache
-from itertools import combinations_with_replacement
+from itertools import product
+from typing import NamedTuple
+
+from sqlalchemy import select
 
 from vidsg_core.errors import InvalidInput
 from vidsg_core.schemas.api.search import SearchPart
-from vidsg_core.schemas.vocabulary import names_of
-from vidsg_core.vocabulary.english import nouns, predicates
-from vidsg_core.vocabulary.knowledge import knowledge
+from vidsg_core.vocabulary.english import nouns
+from vidsg_gateway.search.labels import Labels
+from vidsg_gateway.search.phrases import Phrase, PhraseReader
+from vidsg_gateway.search.words import WILDCARDS, Role, is_grammar, phrase_of, without_request, words_of
+from vidsg_platform.db.database import Database
+from vidsg_platform.db.tables import SearchLabelRow
 
 MAX_PARTS = 8
-MAX_PART_WORDS = 16
+MAX_PART_WORDS = 40
+NO_OBJECT = ""  # as terms have it
 _THEN = re.compile(r"[,;]?\s*\b(?:and then|then|followed by|before)\b|[;,]|->")
-_IGNORED = {"a", "an", "the", "some", "his", "her", "their", "its", "is", "are", "was", "were", "who", "that"}
-_OPEN = {"", "*", "?", "something", "anything", "doing something", "doing anything"}
-_PEOPLE = {"someone", "somebody", "anyone", "anybody", "he", "she", "they"}
+_POSTURES = ("sitting", "lying", "standing", "kneeling")
+_OPPOSITES = [{"on", "off"}, {"up", "down"}, {"in", "out"}]
 
 
-def _words(text: str) -> list[str]:
-    words = re.findall(r"[*?](?<!\w\?)|[^\W_]+(?:['-][^\W_]+)*", text.lower())
-    return [nouns.PERSON if word in _PEOPLE else word for word in words if word not in _IGNORED]
+class Fit(IntEnum):
+    """How much of a query some labels say."""
+
+    PARTIAL = 1  # Its verb or one of its things is missing, so the frames must bear it out.
+    NEAR = 2  # Nearly the same: "sitting on" for "sits down".
+    WHOLE = 3  # All but details, such as a colour.
 
 
-class _Labels:
-    """The labels that are stored in one role, by every phrase that finds them."""
+class Reading(NamedTuple):
+    parts: list[SearchPart]  # in the order in which they happen
+    fit: Fit
 
-    def __init__(self, labels: Iterable[str], *, are_predicates: bool) -> None:
-        self._are_predicates = are_predicates
-        self._named: defaultdict[str, set[str]] = defaultdict(set)
-        self._covered: defaultdict[str, set[str]] = defaultdict(set)
-        for label in labels:
-            for spelling in names_of(label):
-                name = self._standard(" ".join(_words(spelling)) or spelling)
-                self._named[name].add(label)
-                verb = name.partition(" ")[0]  # "sitting" finds "sitting on"
-                for wider in (*self._true_names(name), *([verb] if are_predicates and verb.endswith("ing") else [])):
-                    self._covered[wider].add(label)
 
-    def _standard(self, phrase: str) -> str:
-        return predicates.standard_predicate(phrase) if self._are_predicates else nouns.singular(phrase)
+class Query(NamedTuple):
+    text: str | None  # to compare with frames; None where labels alone decide
+    readings: list[Reading]  # the nearest first
+    unknown_words: list[str]
+    subjects: frozenset[str] = frozenset()  # the labels of who it says acts
 
-    def _true_names(self, name: str) -> tuple[str, ...]:
-        names = predicates.names_for(name) if self._are_predicates else nouns.names_for(name)
-        return (name, knowledge().first_name_of.get(name, name), *names)
 
-    def find(self, phrase: str) -> list[str] | None:
-        """None for an open phrase. "animal" finds dogs, and "man" finds `person` as well as `man`."""
-        if phrase in _OPEN:
-            return None
-        name = self._standard(phrase)
-        if found := self._covered.get(name):
-            is_person = not self._are_predicates and nouns.is_a(name, nouns.PERSON)
-            return sorted(found | self._named.get(nouns.PERSON, set()) if is_person else found)
-        # Without this, "juggling cup" would be read as a kind of cup.
-        is_one_noun = " " not in name or name in nouns.KNOWN_NOUNS or name in knowledge().first_name_of
-        wider_names = self._true_names(name) if self._are_predicates or is_one_noun else ()
-        return next((sorted(self._named[wider]) for wider in wider_names if wider in self._named), [])
+def _sorted(labels: frozenset[str] | None) -> list[str] | None:
+    return None if labels is None else sorted(labels)
+
+
+def _part(subjects: frozenset[str] | None, verbs: frozenset[str] | None, objects: frozenset[str] | None) -> SearchPart:
+    return SearchPart(subjects=_sorted(subjects), predicates=_sorted(verbs), objects=_sorted(objects))
 
 
 class QueryReader:
     def __init__(self, stored: frozenset[tuple[str, str]]) -> None:
-        """`stored` has each (role, label) that an event has used."""
-        self._things = _Labels((label for role, label in stored if role != "predicate"), are_predicates=False)
-        self._predicates = _Labels((label for role, label in stored if role == "predicate"), are_predicates=True)
+        """`stored` has each (role, label) that an event or a sighting has used."""
+        self._things = Labels((label for role, label in stored if role != "predicate"), are_predicates=False)
+        self._predicates = Labels((label for role, label in stored if role == "predicate"), are_predicates=True)
+        self._phrases = PhraseReader(self._things, self._predicates)
 
-    def read_fields(self, subject: str, predicate: str, thing: str) -> tuple[SearchPart, list[str]]:
-        """The part, and its phrases that match nothing."""
-        phrases = [" ".join(_words(text)) for text in (subject, predicate, thing)]
-        found = [self._things.find(phrases[0]), self._predicates.find(phrases[1]), self._things.find(phrases[2])]
-        unknown = [phrase for phrase, labels in zip(phrases, found, strict=True) if labels == []]
-        return SearchPart(subjects=found[0], predicates=found[1], objects=found[2]), unknown
+    def read_fields(self, subject: str, predicate: str, thing: str) -> Query:
+        """Each field is one label, in any of its names."""
+        phrases = [phrase_of(words_of(text)) for text in (subject, predicate, thing)]
+        found = [
+            labels.find(phrase).all if phrase and phrase not in WILDCARDS else None
+            for phrase, labels in zip(phrases, (self._things, self._predicates, self._things), strict=True)
+        ]
+        unknown = [phrase for phrase, labels in zip(phrases, found, strict=True) if labels == frozenset()]
+        return Query(None, [Reading([_part(*found)], Fit.WHOLE)], unknown)
 
-    def read(self, query: str) -> tuple[list[SearchPart], list[str]]:
-        """The parts in the order in which they happen, and the phrases that match nothing."""
-        clauses = [clause for side in reversed(re.split(r"\bafter\b", query.lower())) for clause in _THEN.split(side)]
-        worded = [words for clause in clauses if (words := _words(clause))]
+    def read(self, query: str) -> Query:
+        text = without_request(query)
+        clauses = [clause for side in reversed(re.split(r"\bafter\b", text)) for clause in _THEN.split(side)]
+        worded = [words for clause in clauses if phrase_of(words := words_of(clause))]
         if not worded:
-            raise InvalidInput(f'The query {query!r} has no words. Try "person holding cup".')
+            raise InvalidInput(f'The query {query!r} has no words. Try "someone sits down".')
         if len(worded) > MAX_PARTS or any(len(words) > MAX_PART_WORDS for words in worded):
             raise InvalidInput(f"A query has at most {MAX_PARTS} parts, of at most {MAX_PART_WORDS} words each.")
-        readings = [self._read_part(words) for words in worded]
-        return [part for part, _ in readings], [phrase for _, unknown in readings for phrase in unknown]
+        if len(worded) > 1:
+            phrases = [self._phrases.read(words) for words in worded]
+            readings = [self._readings(phrase) for phrase in phrases]
+            if all(own and own[0].fit > Fit.PARTIAL for own in readings):
+                sequence = Reading([own[0].parts[0] for own in readings], Fit.WHOLE)
+                return Query(None, [sequence], [word for phrase in phrases for word in phrase.unknown])
+        # Frames can't be compared with an order, so a sequence that labels don't cover is taken as one scene.
+        return self._read_scene(text, words_of(" ".join(clauses)))
 
-    def _read_part(self, words: list[str]) -> tuple[SearchPart, list[str]]:
-        """Of all cuts into subject, predicate and object, the one that explains the most words."""
-        phrase = " ".join(words)
-        things = self._things.find(phrase)
-        if things and not self._predicates.find(phrase):
-            return SearchPart(subjects=None, predicates=None, objects=None, things=things), []
+    def read_activity(self, text: str) -> Query:
+        """As one thing that happens, never a sequence."""
+        if all(map(is_grammar, words := words_of(text))):
+            raise InvalidInput(f'The activity {text!r} has no words. Try "sitting down".')
+        return self._read_scene(text, words)
+
+    def _read_scene(self, text: str, words: list[str]) -> Query:
+        phrase = self._phrases.read(words[:MAX_PART_WORDS])
+        is_pattern = "*" in words or all(map(is_grammar, words))
+        subjects = phrase.subject.meaning.all if phrase.subject else frozenset()
+        return Query(None if is_pattern else text, self._readings(phrase), list(phrase.unknown), subjects)
+
+    def _readings(self, phrase: Phrase) -> list[Reading]:
+        fit = Fit.PARTIAL if phrase.gaps else Fit.WHOLE
+        if phrase.predicate is None and not (phrase.subject and phrase.object):
+            return self._noun_readings(phrase, fit)
         readings = []
-        for start, end in combinations_with_replacement(range(len(words) + 1), 2):
-            pieces = [" ".join(piece) for piece in (words[:start], words[start:end], words[end:])]
-            part, unknown = self.read_fields(*pieces)
-            faults = sum(len(phrase.split()) for phrase in unknown)
-            readings.append(((faults, len(unknown), not part.predicates, start - end), part, unknown))
-        return min(readings, key=lambda reading: reading[0])[1:]
+        subjects = phrase.subject.meaning.all if phrase.subject else None
+        for (verbs, verb_fit), (objects, object_fit) in product(self._verbs(phrase), self._objects(phrase)):
+            if verbs != frozenset() and objects != frozenset():
+                readings.append(Reading([_part(subjects, verbs, objects)], min(fit, verb_fit, object_fit)))
+        return sorted(readings, key=lambda reading: -reading.fit)
+
+    def _noun_readings(self, phrase: Phrase, fit: Fit) -> list[Reading]:
+        noun = phrase.subject or phrase.object
+        if noun is None:
+            return [] if phrase.unknown else [Reading([_part(None, None, None)], fit)]
+        if nouns.is_a(nouns.singular(noun.text), nouns.PERSON) and (phrase.unknown or not noun.meaning.labels):
+            return []  # That somebody is there says nothing of what they do or who they are.
+        if phrase.subject and phrase.gaps == {Role.VERB}:  # "a red car drives past"
+            fit = Fit.NEAR
+        return [
+            Reading([SearchPart(subjects=None, predicates=None, objects=None, things=sorted(labels))], own_fit)
+            for labels, own_fit in ((noun.meaning.labels, fit), (noun.meaning.wider, Fit.PARTIAL))
+            if labels
+        ]
+
+    def _verbs(self, phrase: Phrase) -> list[tuple[frozenset[str] | None, Fit]]:
+        if phrase.predicate is None:
+            return [(None, Fit.WHOLE)]
+        meaning = phrase.predicate.meaning
+        verb, *rest = [*self._predicates.standard(phrase.predicate.text).split(), *phrase.particles]
+        if not verb.endswith("ing"):  # A dog on a skateboard may be stored as riding it.
+            return [(meaning.all, Fit.WHOLE), *([(None, Fit.NEAR)] if phrase.subject and phrase.object else [])]
+        own = frozenset() if phrase.particles else meaning.labels if meaning.is_vague else meaning.all
+        opposites = {word for pair in _OPPOSITES if pair & set(rest) for word in pair} - set(rest)
+        kin = frozenset(
+            label for label in self._predicates.find(verb).all | meaning.all if opposites.isdisjoint(label.split())
+        )
+        is_near = not meaning.is_vague and (phrase.object is not None or verb in _POSTURES)
+        return [(own, Fit.WHOLE), (kin - own, Fit.NEAR if is_near else Fit.PARTIAL)]
+
+    def _objects(self, phrase: Phrase) -> list[tuple[frozenset[str] | None, Fit]]:
+        if phrase.object is None:
+            return [(None, Fit.WHOLE)]
+        meaning = phrase.object.meaning
+        named = meaning.labels if meaning.is_vague else meaning.all
+        # An action may be stored with no object, although it has one.
+        unnamed = meaning.all - named | ({NO_OBJECT} if self._phrases.is_verb(phrase.predicate) else set())
+        return [(named, Fit.WHOLE), (unnamed, Fit.PARTIAL)]
 
 
 reader_for = lru_cache(maxsize=16)(QueryReader)
+
+
+def stored_labels(database: Database, project: str) -> frozenset[tuple[str, str]]:
+    with database.engine.connect() as connection:
+        labels = select(SearchLabelRow.role, SearchLabelRow.label).filter_by(project=project)
+        return frozenset((role, label) for role, label in connection.execute(labels))

@@ -1,4 +1,4 @@
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
@@ -16,10 +16,11 @@ class SearchFilters(Options):
     max_duration_s: Seconds | None = None
     max_gap_s: Seconds = Field(60, description="In a sequence, from one event's end to the next one's start.")
     limit: int = Field(20, ge=1, le=1000)
+    cursor: str = Field("", pattern="^[0-9]{0,5}$", description="The `next_cursor` of the page before.")
 
 
 class SearchRequest(SearchFilters):
-    q: str = Field("", max_length=500, examples=["person holding cup", "opening door then sitting on sofa"])
+    q: str = Field("", max_length=500, examples=["someone sits down", "opening door then sitting on sofa"])
     subject: str = Field("", max_length=200, description="With `predicate` and `object`, in place of `q`.")
     predicate: str = Field("", max_length=200)
     object: str = Field("", max_length=200)
@@ -31,14 +32,29 @@ class SearchRequest(SearchFilters):
         return self
 
 
+Evidence = Literal["event", "object", "appearance"]
+
+
+class Sighting(BaseModel):
+    """When objects with one label are in view."""
+
+    id: int = Field(description="Of the first of them.")
+    label: str
+    start_s: float
+    end_s: float
+    score: float
+
+
 class SearchHit(BaseModel):
     video: JobVideo
     dataset: str
     model: str
     start_s: float
     end_s: float
-    score: float = Field(description="That of the weakest event.")
-    events: list[Event] = Field(description="One for each part of the query, in order.")
+    score: float = Field(description="The labels' score, raised where the frames look like the query too.")
+    events: list[Event] = Field(description="One for each part of the query, in order; none if no event matched.")
+    objects: list[Sighting] = []
+    matched: list[Evidence] = Field([], description="What the hit rests on.")
     thumbnail_url: str
 
 
@@ -53,5 +69,23 @@ class SearchPart(BaseModel):
 
 class SearchResult(BaseModel):
     parts: list[SearchPart]
-    unknown_words: list[str] = Field(description="Words that match no stored label, so nothing is found.")
+    unknown_words: list[str] = Field(description="Words that match no stored label, and are judged by appearance.")
     hits: list[SearchHit] = Field(description="Best first.")
+    next_cursor: str | None = Field(None, description="Send it as `cursor` for the next page; null on the last.")
+    notes: list[str] = Field([], description="Why hits may be missing, such as that videos are still being indexed.")
+    indexing_job_id: str | None = Field(None, description="The job that is indexing earlier predictions, if one is.")
+
+
+class SuggestionRequest(Options):
+    q: str = Field("", max_length=500, description="What has been typed so far.")
+    dataset: Name | None = None
+    limit: int = Field(10, ge=1, le=100)
+
+
+class Suggestion(BaseModel):
+    text: str = Field(examples=["person holding cup"])
+    kind: Literal["event", "object"]
+
+
+class Suggestions(BaseModel):
+    suggestions: list[Suggestion] = Field(description="Queries that find something, the strongest first.")

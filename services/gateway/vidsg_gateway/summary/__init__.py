@@ -1,0 +1,1 @@
+"""What each subject does in a video, and for how long."""

@@ -1,0 +1,1 @@
+"""The search index: what each stretch of each video looks like."""
