@@ -7,7 +7,7 @@ import pytest
 from vidsg.importers.datasets import import_dataset
 from vidsg.importers.pickles import load_plain_pickle
 from vidsg_core.errors import Conflict, InvalidInput
-from vidsg_core.files.manifests import load_manifest
+from vidsg_core.files.manifests import read_manifest
 from vidsg_core.files.vocabularies import read_vocabulary
 from vidsg_testing.samples import write_walk
 
@@ -34,7 +34,7 @@ def convert(tmp_path):
 
 
 def only_entry(tmp_path, name):
-    [entry] = load_manifest(tmp_path / "out" / name)
+    [entry] = read_manifest((tmp_path / "out" / name).read_bytes(), name)
     return entry
 
 
@@ -80,13 +80,14 @@ def test_action_genome(convert, tmp_path):
     }
 
 
-def test_vidvrd(convert, tmp_path):
+@pytest.mark.parametrize(("folder", "split"), [("test", "test"), ("annotation/validation/0001", "validation")])
+def test_vidvrd_and_vidor(folder, split, convert, tmp_path):
     video = {"video_id": "AAA", "fps": 10, "width": 320, "height": 240, "frame_count": 20}
     video["subject/objects"] = [{"tid": 4, "category": "red_panda"}, {"tid": 7, "category": "ball"}]
     video["trajectories"] = [[{"tid": 4, "bbox": PERSON}, {"tid": 7, "bbox": THING}]] * 20
     relation = {"subject_tid": 4, "object_tid": 7, "predicate": "sit_left", "begin_fid": 5, "end_fid": 15}
-    convert("vidvrd", {"test/AAA.json": video | {"relation_instances": [relation]}})
-    frames = only_entry(tmp_path, "test_graphs.jsonl").frames
+    convert("vidvrd", {f"{folder}/AAA.json": video | {"relation_instances": [relation]}, "list.json": ["AAA"]})
+    frames = only_entry(tmp_path, f"{split}_graphs.jsonl").frames
     assert [frame.time_s for frame in frames] == [0.5, 1]
     assert (triplets(frames[0]), {t.box for t in frames[0].objects}) == (
         {("red panda", "sit left", "ball")},
@@ -103,8 +104,14 @@ def test_vidhoi(convert, tmp_path):
         "person_box": PERSON,
         "person_id": 0,
     }
-    row |= {"object_box": THING, "object_id": 3, "object_class": "cup"}
-    convert("vidhoi", {"val_frame_annots.json": [row | {"action_class": name} for name in ("hold", "next_to")]})
+    row |= {"object_box": THING, "object_id": 3, "object_class": 2}
+    files = {
+        "val_frame_annots.json": [row | {"action_class": number} for number in (0, 2)],
+        "det_val_frame_annots.json": {"deep/AAA": {}},
+        "obj_categories.json": ["person", "car", "cup"],
+        "pred_categories.json": ["hold", "watch", "next_to"],
+    }
+    assert set(convert("vidhoi", files).files) == {"val.jsonl", "val_graphs.jsonl", "vocabulary.json"}
     [frame] = only_entry(tmp_path, "val_graphs.jsonl").frames
     assert (frame.time_s, {thing.box for thing in frame.objects}) == (1, BOXES)
     assert triplets(frame) == {("person", "hold", "cup"), ("person", "next to", "cup")}
@@ -156,7 +163,7 @@ def test_faults_are_named_and_nothing_is_overwritten(convert, tmp_path):
     with pytest.raises(InvalidInput, match=r"has no \*_frame_annots"):
         convert("vidhoi", {})
     with pytest.raises(InvalidInput, match="not in the form of vidhoi"):
-        convert("vidhoi", {"val_frame_annots.json": [{}]})
+        convert("vidhoi", {"val_frame_annots.json": [{}], "obj_categories.json": [], "pred_categories.json": []})
     convert("msvd", {"AllVideoDescriptions.txt": "AAA a cat naps"})
     with pytest.raises(Conflict, match=r"train\.jsonl exists"):
         convert("msvd", {"AllVideoDescriptions.txt": "AAA a cat eats"})
