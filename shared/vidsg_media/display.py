@@ -19,6 +19,7 @@ class Display:
         self._x_step, self._y_step = (-1 if x < 0 else 1 for x in ((c, b) if self._transposed else (a, d)))
         size = max(1, round(first.width * (pixel_aspect or 1))), first.height
         self.width, self.height = size[::-1] if self._transposed else size
+        self.stored_size = (first.height, first.width) if self._transposed else (first.width, first.height)
         self._reformatter = VideoReformatter()
 
     def render(self, frame: av.VideoFrame, size: tuple[int, int]) -> np.ndarray:

@@ -1,13 +1,16 @@
 """Scene graphs drawn on their video or picture."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 import numpy as np
 from PIL import Image
 
+from vidsg_core.events import statements_of
 from vidsg_core.interpolation import GraphTimeline
+from vidsg_core.progress import report_progress
+from vidsg_core.schemas.captions import Triplet
 from vidsg_core.schemas.graphs import FrameGraph
 from vidsg_core.schemas.training import DEFAULT_FPS
 from vidsg_media.decode import FrameSampler, probe
@@ -23,9 +26,9 @@ _MOST_CANDIDATES = 96
 
 
 def draw_png(file: BinaryIO, name: str, frames: Iterable[FrameGraph], output: BinaryIO) -> None:
-    """A picture with its graph, or a sheet of a video's most telling frames."""
+    """A picture with its graph, or a sheet of the frames of a video that show most."""
     info = probe(file, name)
-    graphs = _telling_frames(frames) or [FrameGraph(time_s=0, objects=[], relations=[])]
+    graphs = _sheet_frames(frames) or [FrameGraph(time_s=0, objects=[], relations=[])]
     size = _drawn_size(info) if len(graphs) == 1 else info.scaled(_SHEET_SIDE_PX)
     columns = 2 if len(graphs) == 4 else min(len(graphs), _SHEET_COLUMNS)
     overlay = Overlay(size)
@@ -55,37 +58,42 @@ def draw_mp4(
     size = _drawn_size(info)
     overlay, graphs = Overlay(size), GraphTimeline(frames, fps)
     sampler = FrameSampler(file, name, fps=info.playback_fps, max_side_px=max(size))
-    pictures = (np.asarray(overlay.paint(pixels, graphs.at(time_s))) for time_s, pixels in sampler)
-    write_mp4(pictures, output, file, name, info)
+
+    def pictures() -> Iterator[np.ndarray]:
+        for time_s, pixels in sampler:
+            report_progress("drawing", int(time_s), math.ceil(max(time_s, info.duration_s or 0)))
+            yield np.asarray(overlay.paint(pixels, graphs.at(time_s)))
+
+    write_mp4(pictures(), output, file, name, info)
 
 
 def _drawn_size(info: VideoInfo) -> tuple[int, int]:
     return info.scaled(min(max(info.width, info.height, _SMALLEST_SIDE_PX), _LARGEST_SIDE_PX))
 
 
-def _telling_frames(frames: Iterable[FrameGraph]) -> list[FrameGraph]:
+def _sheet_frames(frames: Iterable[FrameGraph]) -> list[FrameGraph]:
     """From each stretch of the video, the frame that adds most to those already chosen."""
     candidates: list[FrameGraph] = []  # the best of every `stride` frames
     stride = 1
     for index, frame in enumerate(frames):
         if index == _MOST_CANDIDATES * stride:
-            candidates = [max(pair, key=_interest) for pair in zip(candidates[::2], candidates[1::2], strict=True)]
+            candidates = [max(pair, key=_novelty) for pair in zip(candidates[::2], candidates[1::2], strict=True)]
             stride *= 2
-        candidates.append(max(candidates.pop(), frame, key=_interest) if index % stride else frame)
+        candidates.append(max(candidates.pop(), frame, key=_novelty) if index % stride else frame)
     chosen: list[FrameGraph] = []
     count = min(_SHEET_FRAMES, len(candidates))
     for part in range(count):
         stretch = candidates[part * len(candidates) // count : (part + 1) * len(candidates) // count]
         shown = frozenset(triplet for graph in chosen for triplet in _triplet_scores(graph))
-        chosen.append(max(stretch, key=lambda graph: _interest(graph, shown)))
+        chosen.append(max(stretch, key=lambda graph: _novelty(graph, shown)))
     return chosen
 
 
-def _triplet_scores(graph: FrameGraph) -> dict[tuple[str, str, str], float]:
+def _triplet_scores(graph: FrameGraph) -> dict[Triplet, float]:
     labels = {thing.id: thing.label for thing in graph.objects}
-    return {(labels[r.subject], r.predicate, labels[r.object]): r.score for r in graph.relations}
+    return {Triplet(labels[s.subject], s.predicate, s.object_label): score for s, score in statements_of(graph)}
 
 
-def _interest(graph: FrameGraph, shown: frozenset[tuple[str, str, str]] = frozenset()) -> float:
+def _novelty(graph: FrameGraph, shown: frozenset[Triplet] = frozenset()) -> float:
     relations = sum(score * (0.3 if triplet in shown else 1) for triplet, score in _triplet_scores(graph).items())
     return relations + 0.01 * sum(thing.score for thing in graph.objects)

@@ -13,7 +13,8 @@ def export(result: Result, format: str, output: BinaryIO) -> None:
     chosen, name = FORMATS[format], result.video.name
     if chosen.counts_video_frames:
         with result.open_video() as file:
-            result = replace(result, video_fps=probe(file, name).fps)
+            info = probe(file, name)
+        result = replace(result, video_fps=info.fps, stored_size=info.stored_size)
     if chosen.write:
         chosen.write(result, output)
         return

@@ -27,7 +27,7 @@ PALETTE = (
 INK, PAPER = "#14171f", "#ffffff"
 
 # A ranked list has far more than a picture can show, so only the best are drawn.
-_MOST_ARROWS, _MOST_PREDICATES, _MOST_OBJECTS = 8, 3, 16
+_MOST_ARROWS, _MOST_PREDICATES, _MOST_ACTORS, _MOST_OBJECTS = 8, 3, 8, 16
 _SUPERSAMPLING = 3
 
 
@@ -48,8 +48,10 @@ class Overlay:
         if graph is None:
             return image
         arrows = _best_arrows(graph)
-        related = {object_id for pair in arrows for object_id in pair}
-        things = sorted(graph.objects, key=lambda thing: (thing.id not in related, -thing.score))[:_MOST_OBJECTS]
+        actions = _best_actions(graph)
+        related = {*actions, *(object_id for pair in arrows for object_id in pair)}
+        things = sorted(graph.objects, key=lambda thing: (thing.id not in related, -thing.score))
+        del things[max(_MOST_OBJECTS, len(related)) :]
         things.sort(key=lambda thing: thing.id)
         boxes = {thing.id: np.clip(thing.box, 0, 1) * (self._size * 2) for thing in things}
         self._layout.start_frame(list(boxes.values()))
@@ -57,6 +59,9 @@ class Overlay:
         for thing in things:
             self._paint_box(image, boxes[thing.id], colour_of(thing.id))
             tag = label_image(f"{_shorten(thing.label)} {thing.id}", self.text_px, INK, colour_of(thing.id))
+            if thing.id in actions:
+                text = "\n".join(sorted(map(_shorten, actions[thing.id])))
+                tag = _stacked(tag, label_image(text, self.text_px, PAPER, INK, colour_of(thing.id)))
             labels.append((tag, self._layout.place_tag(thing.id, boxes[thing.id], tag.size)))
         for (subject, target), predicates in sorted(arrows.items()):
             text = "\n".join(sorted(map(_shorten, predicates)))
@@ -117,10 +122,25 @@ def label_image(text: str, text_px: int, colour: str, fill: str, outline: str | 
     return plate.reduce(_SUPERSAMPLING)
 
 
+def _stacked(upper: Image.Image, lower: Image.Image) -> Image.Image:
+    both = Image.new("RGBA", (max(upper.width, lower.width), upper.height + lower.height))
+    both.paste(upper)
+    both.paste(lower, (0, upper.height))
+    return both
+
+
 def _shorten(label: str) -> str:
     """Accents go too, as Pillow's own font has none."""
     plain = "".join(letter for letter in unicodedata.normalize("NFD", label) if not unicodedata.combining(letter))
     return "".join(textwrap.wrap(plain, 28, max_lines=1, placeholder="…"))
+
+
+def _best_actions(graph: FrameGraph) -> dict[int, list[str]]:
+    """By subject."""
+    actions: dict[int, list[str]] = defaultdict(list)
+    for action in sorted(graph.actions, key=lambda action: -action.score):
+        actions[action.subject].append(f"{action.predicate} {action.object_label or ''}".strip())
+    return {subject: texts[:_MOST_PREDICATES] for subject, texts in list(actions.items())[:_MOST_ACTORS]}
 
 
 def _best_arrows(graph: FrameGraph) -> dict[tuple[int, int], list[str]]:

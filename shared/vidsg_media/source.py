@@ -19,6 +19,7 @@ class VideoInfo:
     height: int
     fps: float | None = None
     is_still: bool = False
+    stored_size: tuple[int, int] | None = None  # of a video: turned upright, but with pixels that may not be square
 
     @property
     def playback_fps(self) -> float:

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageColor
 
 from vidsg_core.boxes import intersection
-from vidsg_core.schemas.graphs import FrameGraph
-from vidsg_media.draw import _telling_frames, draw_mp4, draw_png
+from vidsg_core.schemas.graphs import Action, FrameGraph
+from vidsg_media.draw import _sheet_frames, draw_mp4, draw_png
 from vidsg_media.layout import Layout
 from vidsg_media.overlay import Overlay, colour_of
 from vidsg_media.preview import thumbnail, write_playable
@@ -65,9 +65,21 @@ def test_the_sheet_shows_a_brief_event_of_a_long_video():
     frames = (
         f.model_copy(update={"relations": []}) if 2900 < f.time_s < 3100 and f.time_s != 3001 else f for f in frames
     )
-    chosen = [frame.time_s for frame in _telling_frames(frames)]
+    chosen = [frame.time_s for frame in _sheet_frames(frames)]
     assert (len(chosen), chosen) == (6, sorted(chosen))
     assert 3001 in chosen
+
+
+def test_an_action_is_written_by_its_subjects_box_and_gets_onto_the_sheet():
+    person = {"id": 1, "label": "person", "box": (0.6, 0.4, 0.9, 0.9)}
+    idle = [FrameGraph(time_s=tick, objects=[person], relations=[]) for tick in range(60)]
+    acting = idle[33].model_copy(update={"actions": [Action(subject=1, predicate="sitting down")]})
+    blank = np.full((600, 800, 3), 128, np.uint8)
+    without, drawn = (np.asarray(Overlay((800, 600)).paint(blank, frame)) for frame in (idle[33], acting))
+    rows, columns = np.nonzero((without != drawn).any(-1))
+    assert 170 < rows.min() < rows.max() < 245
+    assert 475 < columns.min() < 580 < columns.max() < 720
+    assert acting in _sheet_frames([*idle[:33], acting, *idle[34:]])
 
 
 boxes = st.tuples(*[st.sampled_from([0, 0.01, 0.3, 0.5, 0.99, 1])] * 4).map(

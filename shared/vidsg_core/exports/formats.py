@@ -12,18 +12,19 @@ from vidsg_core.exports.vidvrd import write_vidvrd
 class Format(NamedTuple):
     extension: str
     media_type: str
+    title: str
     write: Callable[[Result, BinaryIO], None] | None  # None for a drawing, which `vidsg_media` makes
     counts_video_frames: bool = False
 
 
 FORMATS = {
-    "jsonl": Format("jsonl", "application/x-ndjson", write_jsonl),
-    "csv": Format("csv", "text/csv", write_csv),
-    "parquet": Format("parquet", "application/vnd.apache.parquet", write_parquet),
-    "vtt": Format("vtt", "text/vtt", write_webvtt),
-    "graphml": Format("graphml", "application/graphml+xml", write_graphml),
-    "vidvrd": Format("json", "application/json", write_vidvrd, counts_video_frames=True),
-    "cvat": Format("xml", "application/xml", write_cvat, counts_video_frames=True),
-    "png": Format("png", "image/png", None),
-    "mp4": Format("mp4", "video/mp4", None),
+    "jsonl": Format("jsonl", "application/x-ndjson", "JSON Lines, by frame", write_jsonl),
+    "csv": Format("csv", "text/csv", "CSV of events", write_csv),
+    "parquet": Format("parquet", "application/vnd.apache.parquet", "Parquet of events", write_parquet),
+    "vtt": Format("vtt", "text/vtt", "WebVTT subtitles", write_webvtt),
+    "graphml": Format("graphml", "application/graphml+xml", "GraphML", write_graphml),
+    "vidvrd": Format("json", "application/json", "VidVRD JSON", write_vidvrd, counts_video_frames=True),
+    "cvat": Format("xml", "application/xml", "CVAT video XML", write_cvat, counts_video_frames=True),
+    "png": Format("png", "image/png", "Drawn picture (PNG)", None),
+    "mp4": Format("mp4", "video/mp4", "Drawn video (MP4)", None),
 }

@@ -19,6 +19,7 @@ class Result:
     events: Callable[[], Iterable[Event]] | None = None  # pseudo-labels have none
     fps: float = DEFAULT_FPS  # of the sampling
     video_fps: float | None = None  # of the file itself
+    stored_size: tuple[int, int] | None = None  # width and height, before pixels that are not square are stretched
 
     def all_events(self) -> Iterable[Event]:
         return self.events() if self.events else events_of(self.frames(), self.fps, self.video.duration_s, most_gap_s=0)
@@ -32,6 +33,6 @@ class Result:
         fps = self.video_fps or self.fps
         return fps, max(1, round(self.video.duration_s * fps))
 
-    def in_pixels(self, box: Box) -> list[float]:
-        sides = (self.video.width, self.video.height) * 2
-        return [min(max(value, 0), 1) * side for value, side in zip(box, sides, strict=True)]
+
+def in_pixels(box: Box, size: tuple[int, int]) -> list[float]:
+    return [min(max(value, 0), 1) * side for value, side in zip(box, size * 2, strict=True)]

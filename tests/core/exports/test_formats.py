@@ -14,8 +14,9 @@ from PIL import Image
 
 from vidsg_core.exports.formats import FORMATS
 from vidsg_core.exports.result import Result
-from vidsg_core.schemas.graphs import Event, FrameGraph, VideoSummary
+from vidsg_core.schemas.graphs import Action, Event, FrameGraph, VideoSummary
 from vidsg_media.exports import export
+from vidsg_testing.encodings import VIDEOS
 from vidsg_testing.samples import write_picture, write_walk
 
 LABEL = '=HYPERLINK("x") <b>&é'
@@ -113,6 +114,46 @@ def test_cvat_tracks_end_where_their_object_does(result):
     assert [(box.get("frame"), box.get("outside")) for box in thing] == [("0", "0"), ("5", "0"), ("10", "1")]
     assert (thing.get("label"), thing[0].get("xtl"), thing[0].get("ybr")) == (LABEL, "160.00", "180.00")
     assert [box.findtext("attribute") for box in person] == [f"holding {LABEL} 2"] * 2 + [""] * 2
+
+
+def test_cvat_counts_stored_pixels(result, tmp_path):
+    path = VIDEOS["wide pixels"](tmp_path)  # stored 160 wide, and displayed 320
+    _, thing = exported("cvat", replace(result, open_video=lambda: path.open("rb")))
+    assert (thing[0].get("xtl"), thing[0].get("ybr")) == ("80.00", "180.00")
+
+
+@pytest.mark.parametrize(("time_s", "fps"), [(1.99, 2), (0.5, 50)])
+def test_every_cvat_track_shows_a_box(time_s, fps, result):
+    tracks = exported("cvat", replace(result, frames=lambda: [frame(time_s)], fps=fps))
+    assert [track[0].get("outside") for track in tracks] == ["0", "0"]
+
+
+def test_a_vidvrd_relation_has_both_boxes_in_each_of_its_frames(result):
+    frames = [frame(0), frame(0.5, holds=False), frame(1), frame(1.5)]
+    event = EVENT.model_copy(update={"end_s": 2})
+    video = exported("vidvrd", replace(result, frames=lambda: frames, events=lambda: [event]))
+    assert [(r["begin_fid"], r["end_fid"]) for r in video["relation_instances"]] == [(0, 5), (10, 20)]
+
+
+def test_actions_in_every_format(result):
+    actions = [Action(subject=1, predicate="sitting down"), Action(subject=1, predicate="eating", object_label="pear")]
+    acting = replace(
+        result, events=None, frames=lambda: [frame(0, holds=False).model_copy(update={"actions": actions})]
+    )
+    for name in ("csv", "parquet"):
+        table = exported(name, acting)
+        assert (list(table.object.isna()), list(table.object_label.fillna("-"))) == ([True, True], ["-", "pear"])
+    assert [cue.text for cue in exported("vtt", acting)] == ["person sitting down", "person eating pear"]
+    edges = exported("graphml", acting).edges(data=True)
+    assert [(a, b, edge["action"], edge.get("object_label")) for a, b, edge in edges] == [
+        (1, 1, True, None),
+        (1, 1, True, "pear"),
+    ]
+    video = exported("vidvrd", acting)
+    assert video["relation_instances"] == []
+    assert [(one["object_category"], one["end_fid"]) for one in video["action_instances"]] == [(None, 5), ("pear", 5)]
+    assert exported("cvat", acting)[0].findtext("box/attribute[@name='actions']") == "sitting down; eating pear"
+    assert exported("jsonl", acting).actions[0][0]["predicate"] == "sitting down"
 
 
 def test_pseudo_labels_become_events_that_break_at_gaps(result):
