@@ -1,5 +1,6 @@
 """Opening a file with FFmpeg, as one self-contained piece of media."""
 
+import errno
 import io
 from typing import BinaryIO
 
@@ -8,7 +9,6 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from vidsg_core.errors import UnreadableMedia
-from vidsg_media.truncation import is_cut_short
 
 # Playlists, concat lists and picture sequences are absent: they name other files or addresses.
 _FORMATS = (
@@ -17,12 +17,13 @@ _FORMATS = (
 )
 
 
-class _Cursor(io.RawIOBase):
+class Cursor(io.RawIOBase):
     """A position of its own in a shared file. It has no name, so FFmpeg judges by content alone."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, padding_bytes: int = 0) -> None:
         self._file, self._position = file, 0
-        self._size = file.seek(0, io.SEEK_END)
+        self._file_size = file.seek(0, io.SEEK_END)
+        self._size = self._file_size + padding_bytes  # the padding reads as zeros
 
     def readable(self) -> bool:
         return True
@@ -35,23 +36,36 @@ class _Cursor(io.RawIOBase):
         return self._position
 
     def read(self, size: int = -1) -> bytes:
-        self._file.seek(min(self._position, self._size))
-        content = self._file.read(size)
+        self._file.seek(min(self._position, self._file_size))
+        content = self._file.read(size) or bytes(max(0, min(size, self._size - self._position)))
         self._position += len(content)
         return content
 
 
+def open_cursor(cursor: Cursor, formats: str = _FORMATS) -> InputContainer:
+    return av.open(cursor, "r", container_options={"format_whitelist": formats, "protocol_whitelist": "none"})
+
+
 def open_container(file: BinaryIO, name: str) -> InputContainer:
-    options = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
     try:
-        return av.open(_Cursor(file), "r", container_options=options)
+        return open_cursor(Cursor(file))
     except av.FFmpegError as error:
+        is_broken = error.errno != errno.EINVAL and _has_some_format(file)
         cause = (
-            "is cut short, and cannot be played"
-            if is_cut_short(file)
+            "is cut short or damaged, and cannot be played"
+            if is_broken
             else "is not a video or picture in a known format"
         )
         raise UnreadableMedia(f"{name} {cause}.") from error
+
+
+def _has_some_format(file: BinaryIO) -> bool:
+    """FFmpeg answers EINVAL for a format that it recognises and is not allowed to open."""
+    try:
+        open_cursor(Cursor(file), formats="none").close()
+    except av.FFmpegError as error:
+        return error.errno == errno.EINVAL
+    return True
 
 
 def picture_stream(container: InputContainer, name: str) -> av.VideoStream:

@@ -4,7 +4,6 @@ Timestamps say which packets are on screen at a tick before any is decoded. Of t
 frame refers to are skipped by the decoder, and those between a tick and the next key frame never reach it.
 """
 
-import re
 from bisect import bisect_right, insort
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -12,6 +11,7 @@ from contextlib import suppress
 from itertools import chain, repeat
 
 import av
+from av.bitstream import BitStreamFilterContext
 
 # Whether a frame that is displayed from one timestamp until another has to be decoded.
 IsWanted = Callable[[int, int], bool]
@@ -22,13 +22,14 @@ _MOST_HELD = 600  # packets kept waiting for a key frame to make them needless
 
 
 def decode_wanted(
-    codec: av.VideoCodecContext, packets: Iterable[av.Packet], is_wanted: IsWanted
+    stream: av.VideoStream, packets: Iterable[av.Packet], is_wanted: IsWanted
 ) -> Generator[av.VideoFrame, None, None]:
     """Every wanted frame, the last ones, and whichever others had to be decoded."""
+    codec = stream.codec_context
     held: list[av.Packet] = []
     has_gap = False
     for packet, wanted, starts_afresh in _mark(packets, is_wanted):
-        if starts_afresh and held and _is_whole_picture(codec, packet):
+        if starts_afresh and held and _is_whole_picture(stream, packet):
             held, has_gap = [], True
         held.append(packet)
         if not wanted and len(held) < _MOST_HELD:
@@ -50,17 +51,14 @@ def _decode(codec: av.VideoCodecContext, packet: av.Packet | None) -> list[av.Vi
     return []
 
 
-def _is_whole_picture(codec: av.VideoCodecContext, key: av.Packet) -> bool:
-    """H.264 also flags as key the start of a gradual refresh, so only an IDR unit is trusted."""
-    if codec.name != "h264":
+def _is_whole_picture(stream: av.VideoStream, key: av.Packet) -> bool:
+    """H.264 also flags as key the start of a gradual refresh, so only a packet with an IDR unit is trusted."""
+    if stream.codec_context.name != "h264":
         return True
-    content = bytes(key)
-    if not (codec.extradata or b"").startswith(b"\1"):  # units follow start codes
-        return bool(re.search(rb"\x00\x00\x01[\x25\x45\x65]", content))
-    position = 0  # units follow their lengths
-    while position + 4 < len(content) and content[position + 4] & 0x1F != _IDR_UNIT:
-        position += 4 + int.from_bytes(content[position : position + 4])
-    return position + 4 < len(content)
+    with suppress(av.FFmpegError):
+        only_idr = BitStreamFilterContext(f"filter_units=pass_types={_IDR_UNIT}", stream)
+        return any(packet.size for packet in only_idr.filter(av.Packet(bytes(key))))  # a filter empties its packet
+    return False
 
 
 def _mark(packets: Iterable[av.Packet], is_wanted: IsWanted) -> Iterator[tuple[av.Packet, bool, bool]]:

@@ -1,73 +1,38 @@
-"""Whether a file ends in the middle of its own structure.
+"""Whether a file ends before its last packet does.
 
-FFmpeg reads such a file as far as it goes and reports an ordinary end, and the duration in a header
-is too often wrong to tell.
+FFmpeg reads such a file as far as it goes and reports an ordinary end, and the duration in a header is too often
+wrong to tell. Most demuxers flag the short packet; those that do not are asked here.
 """
 
-import io
-from collections.abc import Callable
+from contextlib import suppress
 from typing import BinaryIO
 
-_HEADER_BYTES = 16
-_TRANSPORT_PACKETS = ((188, 0), (192, 4))  # (size, offset of the sync byte): plain, and a camcorder's
+import av
+from av.container import InputContainer
+
+from vidsg_media.container import Cursor, open_cursor
+
+_TRANSPORT_PACKET_BYTES = (188, 192, 204)
+_PADDING_BYTES = 1 << 22  # more than nearly any compressed frame
 
 
-def is_cut_short(file: BinaryIO) -> bool:
-    size = file.seek(0, io.SEEK_END)
-    file.seek(0)
-    start = file.read(600)
-    if start[4:8] in (b"ftyp", b"moov", b"mdat", b"wide", b"free"):
-        return _overruns(file, size, _box_size)
-    if start.startswith(b"\x1a\x45\xdf\xa3"):
-        return _overruns(file, size, _element_size)
-    if start.startswith(b"RIFF"):
-        return _overruns(file, size, _riff_size)
-    return any(size % step for step, offset in _TRANSPORT_PACKETS if start[offset::step][:3] == b"GGG")
+def is_cut_short(container: InputContainer, file: BinaryIO, last_time_s: float, last_position: int) -> bool:
+    """`container` has been read to its end. The time, on the file's own clock, and the position are its last packet's."""
+    size = container.size or 0
+    match container.format.name.split(",")[0]:
+        case "mov":
+            last_entries = (stream.index_entries[-1] for stream in container.streams if len(stream.index_entries))
+            return any(entry.pos + entry.size > size for entry in last_entries)
+        case "matroska":
+            return _goes_on_into_padding(file, last_time_s, last_position)
+        case "mpegts":
+            return all(size % packet_bytes for packet_bytes in _TRANSPORT_PACKET_BYTES)
+    return False
 
 
-def _overruns(file: BinaryIO, size: int, chunk_size: Callable[[bytes], int]) -> bool:
-    """Step from chunk to chunk. A size of 0 stops the walk: what follows is a trailer of some other kind."""
-    position = 0
-    while position < size:
-        file.seek(position)
-        if not (step := chunk_size(file.read(_HEADER_BYTES).ljust(_HEADER_BYTES, b"\0"))):
-            break
-        position += step
-    return position > size
-
-
-def _box_size(header: bytes) -> int:
-    """MP4 and QuickTime."""
-    if header[4:8].decode("latin-1") not in [
-        "ftyp",
-        "styp",
-        "moov",
-        "moof",
-        "mdat",
-        "sidx",
-        "meta",
-        "uuid",
-        "free",
-        "skip",
-        "wide",
-    ]:
-        return 0
-    size = int.from_bytes(header[:4])
-    return int.from_bytes(header[8:16]) if size == 1 else size
-
-
-def _element_size(header: bytes) -> int:
-    """Matroska and WebM. A live recording leaves sizes unknown, so the walk steps into those elements."""
-    id_bytes = 9 - header[0].bit_length()
-    size_bytes = 9 - header[id_bytes].bit_length()
-    if id_bytes > 4 or size_bytes > 8:
-        return 0
-    unknown = 2 ** (7 * size_bytes) - 1
-    size = int.from_bytes(header[id_bytes : id_bytes + size_bytes]) & unknown
-    return id_bytes + size_bytes + (0 if size == unknown else size)
-
-
-def _riff_size(header: bytes) -> int:
-    """AVI. One that was written to a pipe has no size."""
-    size = int.from_bytes(header[4:8], "little")
-    return 8 + size if header.startswith(b"RIFF") and size != 0xFFFFFFFF else 0
+def _goes_on_into_padding(file: BinaryIO, last_time_s: float, last_position: int) -> bool:
+    """Matroska's demuxer drops a short packet without a sign, but delivers it once zeros make it whole."""
+    with suppress(av.FFmpegError, OverflowError), open_cursor(Cursor(file, _PADDING_BYTES)) as padded:
+        padded.seek(int(last_time_s * av.time_base))
+        return any((packet.pos or 0) + packet.size > last_position for packet in padded.demux() if packet.size)
+    return False

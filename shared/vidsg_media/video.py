@@ -1,6 +1,7 @@
 """Video files, through FFmpeg."""
 
 import math
+import os
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from functools import partial
@@ -8,7 +9,6 @@ from itertools import chain
 from typing import BinaryIO
 
 import av
-from joblib import cpu_count
 
 from vidsg_core.errors import UnreadableMedia
 from vidsg_core.ticks import Ticks
@@ -25,6 +25,7 @@ _BROADCAST_FORMATS = ("mpegts", "mpeg")
 _SPLICE_S = 10  # in a broadcast stream, a longer jump of the clock is a join between two recordings
 _LONGEST_LAST_FRAME_S = 3600
 _LEAST_BYTES_PER_S = 100
+_LEAST_INDEX_BYTES = 16  # a whole AVI or Matroska file has its index after the last packet
 _HIGHEST_FPS = 480
 _SLACK_S = 1
 _COARSE_SCALE, _MOST_FRAMES_EARLY = 2, 2
@@ -64,7 +65,8 @@ class VideoSource:
         self._may_skip = self._has_display_times and first.pts is not None and not first.interlaced_frame
         self._display = Display(first, stream.sample_aspect_ratio)
         limits.check_size(name, self._display.width, self._display.height)
-        self.info = VideoInfo(self._claimed_duration_s(), self._display.width, self._display.height, self._fps)
+        size, stored_size = (self._display.width, self._display.height), self._display.stored_size
+        self.info = VideoInfo(self._claimed_duration_s(), *size, self._fps, stored_size=stored_size)
 
     def pictures(self) -> Iterator[tuple[float, Render]]:
         with closing(self):
@@ -79,7 +81,10 @@ class VideoSource:
                 damaged_s = time_s if frame.is_corrupt else damaged_s
                 yield time_s, partial(self._display.render, frame)
             ends_damaged = time_s - damaged_s < _SLACK_S / 4
-            self.partial |= ends_damaged or self._stopped_early() or is_cut_short(self._file)
+            self.partial |= ends_damaged or self._stopped_early()
+            self.partial = self.partial or is_cut_short(
+                self._container, self._file, self._origin_s + time_s, self._last_position
+            )
 
     def close(self) -> None:
         self._frames.close()
@@ -94,7 +99,7 @@ class VideoSource:
 
     def _decode(self) -> Generator[av.VideoFrame, None, None]:
         packets = self._with_early_key_frames(self._packets()) if self._is_coarse else self._packets()
-        return decode_wanted(self._stream.codec_context, packets, self._is_wanted)
+        return decode_wanted(self._stream, packets, self._is_wanted)
 
     def _with_early_key_frames(self, packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
         """A tick just before a key frame needs the whole group of pictures, so it takes the key frame."""
@@ -147,8 +152,11 @@ class VideoSource:
         undecoded_s = self._last_packet_s - self._origin_s - self.duration_s
         missing_s = (self.info.duration_s or 0) - self.duration_s
         # An MP4 yields every packet that its index lists, and may keep that index at its end.
-        has_unread_end = self._format != "mov" and self._last_position < 0.95 * (self._container.size or 0)
-        return undecoded_s > _SLACK_S / 2 or (missing_s > _SLACK_S / 2 and has_unread_end)
+        size = self._container.size or 0
+        has_unread_end = self._format != "mov" and self._last_position < 0.95 * size
+        lacks_index = self._format in ("avi", "matroska") and size - self._last_position < _LEAST_INDEX_BYTES
+        missing_more_than_s = 2 / self._fps if lacks_index else _SLACK_S / 2 if has_unread_end else math.inf
+        return undecoded_s > _SLACK_S / 2 or missing_s > missing_more_than_s
 
     def _claimed_duration_s(self) -> float | None:
         """The header's duration, or a measured one where the header's is over the limit or absurd."""
@@ -164,5 +172,5 @@ class VideoSource:
 
 
 def _thread_count(pixels: int) -> int:
-    cores = cpu_count()
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return max(1, min(math.ceil(cores / 2 * pixels / _PIXELS_FOR_HALF_THE_CORES), cores, _MOST_THREADS))

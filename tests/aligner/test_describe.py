@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from benchmarks.charades_moments import perceived
 from vidsg_aligner import describe
 from vidsg_aligner.describe import describe_video, key_frames, pending_descriptions, write_captions
 from vidsg_core.errors import Unavailable
@@ -13,6 +12,7 @@ from vidsg_core.schemas.locate import DescribeOptions
 from vidsg_platform.storage import Storage
 from vidsg_testing.chat_server import chat_server
 from vidsg_testing.samples import compose, write_picture
+from vidsg_testing.scenes import perceived
 from vidsg_testing.servers import free_port
 from vidsg_vision.locating.descriptions import most_alike
 
@@ -108,7 +108,7 @@ def test_a_server_that_is_down_is_named(film, slides, monkeypatch):
 
 def test_smolvlm_writes_captions(tmp_path):
     path, options = write_picture(tmp_path / "a.png", "cat"), DescribeOptions(max_tokens=12)
-    record = perceived(Storage(str(tmp_path)), path)
+    record = perceived(path, storage=Storage(str(tmp_path)))
     run(record, path, options)
     captions = write_captions(record, options)
     assert any("cat" in caption.text.lower() for caption in captions)

@@ -142,6 +142,15 @@ def test_a_file_cut_short_is_partial(suffix, tmp_path):
         assert frames[-1].time_s < sampler.duration_s < DURATION_S
 
 
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi"])
+def test_a_file_cut_between_two_frames_is_partial(suffix, tmp_path):
+    path = write_walk(tmp_path / f"a{suffix}", **CUTTABLE[suffix])
+    with av.open(str(path)) as container:
+        packet = list(container.demux())[10]
+        end = packet.pos + packet.size
+    assert all(sample(path.read_bytes()[: end + extra])[0].partial for extra in range(8))
+
+
 def test_a_transport_stream_cut_between_its_packets_is_partial_unless_a_frame_ends_there(tmp_path):
     content = write_walk(tmp_path / "a.ts", options={"g": "1"}).read_bytes()
     assert sum(sample(content[: 188 * count])[0].partial for count in range(100, 110)) >= 7

@@ -2,8 +2,7 @@
 
 from rich.console import Group
 
-from vidsg.cli.display import table
-from vidsg.cli.views import _titled
+from vidsg.cli.display import table, titled
 from vidsg_core.schemas.evaluation import Evaluation, EventScores, GraphScores, MomentScores
 
 _Table = tuple[list[str], dict[str, list[float]], str]  # headers, figures by row, and a note
@@ -18,7 +17,7 @@ def scores_view(scores: Evaluation) -> Group:
         case EventScores():
             headers, figures, note = _events(scores)
     rows = [(name, *(f"{value:.1f}" for value in values)) for name, values in figures.items()]
-    return _titled(scores.task.capitalize(), note, table(headers, rows))
+    return titled(scores.task.capitalize(), note, table(headers, rows))
 
 
 def _graphs(scores: GraphScores) -> _Table:

@@ -10,7 +10,6 @@ from scipy.sparse import eye_array
 from sklearn.cluster import AgglomerativeClustering
 
 from vidsg_aligner.describer import PICTURE_SIDE_PX, Question, describer
-from vidsg_aligner.spans import FrameSpan
 from vidsg_core.errors import Unavailable
 from vidsg_core.progress import Progress
 from vidsg_core.schemas.captions import Caption
@@ -18,6 +17,7 @@ from vidsg_core.schemas.locate import DescribeOptions
 from vidsg_media.decode import FrameSampler
 from vidsg_vision.features.record import FeatureRecord
 from vidsg_vision.locating.descriptions import FrameDescriptions
+from vidsg_vision.locating.spans import FrameSpan
 
 PROMPTS = (
     "In one sentence, say what is being done here, and with which objects.",

@@ -12,8 +12,10 @@ from PIL import Image
 from vidsg_core.progress import Progress
 from vidsg_platform.chat import LlmSettings
 from vidsg_platform.llm import Llm
-from vidsg_vision.backbones.checkpoints import Checkpoint, load_once
+from vidsg_vision.backbones.checkpoints import Checkpoint
 from vidsg_vision.backbones.devices import device, float_dtype
+from vidsg_vision.backbones.loading import load_once
+from vidsg_vision.backbones.model_files import fingerprint
 from vidsg_vision.backbones.settings import network_settings
 
 PICTURE_SIDE_PX = 512
@@ -55,7 +57,7 @@ class ServerDescriber:
 
 class LocalDescriber:
     def __init__(self) -> None:
-        self.name = f"{network_settings().describer} {float_dtype()}"
+        self.name = f"{fingerprint(network_settings().describer)} {float_dtype()}"
 
     @torch.inference_mode()
     def answer(self, questions: Sequence[Question], max_tokens: int, progress: Progress) -> list[str]:
