@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from benchmarks.charades_moments import perceived
-from vidsg_aligner.align import align_captions
+from vidsg_aligner.align import align_captions, split_overlaps
 from vidsg_core.models import ModelFolder
 from vidsg_core.progress import ignore_progress
 from vidsg_core.schemas.captions import Caption
@@ -19,8 +19,8 @@ from vidsg_grounder.negatives import negative_labels
 from vidsg_platform.storage import Storage
 from vidsg_segmenter.parse import parse_captions
 from vidsg_trainer.evaluation.graphs import PredictedGraphs, TrueFrame, score_graphs
-from vidsg_trainer.graph.examples import TrainingVideo
 from vidsg_trainer.graph.train import train_graph_model
+from vidsg_trainer.graph.videos import TrainingVideo
 from vidsg_vision.graphs.predict import predict_frames
 from vidsg_vision.scoring.model import GraphModel, load_graph_model
 
@@ -48,17 +48,17 @@ def read_vocabulary(folder: Path) -> Vocabulary:
 def label(
     storage: Storage, captioned: Captioned, vocabulary: Vocabulary | None, options: LabelOptions
 ) -> list[TrainingVideo]:
-    grounded = []
+    placed, frames, cues = {}, {}, {}
     for path, texts in captioned.items():
         record = perceived(storage, path)
         parsed = parse_captions(texts, vocabulary, options.parsing, storage, ignore_progress).captions
         sentences = align_captions(record, [Caption(text=text) for text in texts], parsed, options.alignment)
-        grounded.append((path.name, record, sentences, ground_video(record, sentences, vocabulary, options.grounding)))
-    negatives = negative_labels(grounded, vocabulary, options.grounding)
-    return [
-        TrainingVideo(name, record, sentences, (frames + negatives.get(name, [])).copy)
-        for name, record, sentences, frames in grounded
-    ]
+        if options.grounding.choice == "interaction":
+            sentences = split_overlaps(sentences)
+        placed[path.name] = record, sentences
+        frames[path.name], cues[path.name] = ground_video(record, sentences, vocabulary, options.grounding)
+    negatives = negative_labels(cues, vocabulary, options.grounding)
+    return [TrainingVideo(name, *placed[name], (frames[name] + negatives.get(name, [])).copy) for name in placed]
 
 
 def train(storage: Storage, videos: Sequence[TrainingVideo], vocabulary: Vocabulary | None, **options) -> GraphModel:

@@ -7,7 +7,7 @@ from vidsg_testing.samples import compose, write_video
 from vidsg_testing.scenes import perceived
 from vidsg_testing.splicing import splice
 
-SHOTS = ["rocket", "cat", "cup", "motorcycle"]
+SHOTS = ["rocket", "cat", "cup", "flower"]
 SAMPLES = 4
 
 

@@ -43,7 +43,7 @@ def locate(record, text):
 
 @pytest.mark.parametrize("method", ["posterior", "adv"])
 def test_sentences_go_where_they_are_seen(film, method):
-    record = film(("rocket", 5), ("cat", 3), ("motorcycle", 4), ("cup", 12), ("rocket", 4))
+    record = film(("rocket", 5), ("cat", 3), ("flower", 4), ("cup", 12), ("rocket", 4))
     assert times(*align(record, Caption(text=STORY), method=method)) == near(5, 8, 12, 24)
 
 
@@ -75,7 +75,7 @@ def test_a_picture_or_a_video_shorter_than_a_sample_is_one_span(tmp_path, write,
 @pytest.mark.parametrize("text", [CAT, "A cat opens its eyes."])
 @pytest.mark.parametrize(("before_s", "length_s", "after_s"), [(21, 2, 7), (0, 2, 28), (25, 60, 15)])
 def test_clear_events_of_any_length_are_found(film, text, before_s, length_s, after_s):
-    record = film(("rocket", before_s), ("cat", length_s), ("motorcycle", after_s))
+    record = film(("rocket", before_s), ("cat", length_s), ("flower", after_s))
     found = times(locate(record, text)[0])
     assert found == pytest.approx((before_s, before_s + length_s), abs=max(0.5, length_s / 15))
 

@@ -36,7 +36,7 @@ def train(videos, folder):
 @pytest.fixture(scope="module")
 def trained(film, tmp_path_factory):
     videos = []
-    for name, before_s in itertools.product(["cat", "cup", "motorcycle"], range(9)):
+    for name, before_s in itertools.product(["cat", "cup", "flower"], range(9)):
         record = film(("rocket", before_s), (name, 4), ("rocket", 8 - before_s))
         texts = {2 * second: ["there is a rocket"] for second in (0, 11)} | {2 * before_s + 2: [f"there is a {name}"]}
         FrameDescriptions(texts=texts).save(record)

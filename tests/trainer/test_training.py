@@ -1,6 +1,8 @@
 """Grounding and training on rendered videos, with the real networks."""
 
+import io
 import uuid
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,7 +14,7 @@ from vidsg_core.errors import InvalidInput
 from vidsg_core.models import MODEL_FILES, ModelFolder
 from vidsg_core.progress import ignore_progress
 from vidsg_core.schemas.captions import PlacedSentence
-from vidsg_core.schemas.graphs import FrameGraph
+from vidsg_core.schemas.graphs import FrameGraph, SceneObject
 from vidsg_core.schemas.training import GraphTrainingOptions, GroundingOptions
 from vidsg_core.schemas.vocabulary import Vocabulary
 from vidsg_core.vocabulary.builtin import builtin_vocabulary
@@ -20,8 +22,9 @@ from vidsg_grounder.ground import ground_video
 from vidsg_grounder.negatives import negative_labels
 from vidsg_testing import rendered
 from vidsg_testing.scenes import perceived, predicted, triplets
-from vidsg_trainer.graph.examples import TrainingVideo
+from vidsg_trainer.graph.examples import ClipStore
 from vidsg_trainer.graph.train import train_graph_model
+from vidsg_trainer.graph.videos import TrainingVideo
 from vidsg_vision.scoring.model import load_graph_model
 
 VOCABULARY = rendered.VOCABULARY
@@ -209,3 +212,38 @@ def test_going_on_from_a_model_keeps_its_words_and_weights(scenes, videos, new_f
     model = load_graph_model(second, None)
     assert set(model.vocabulary.family_of) > {*rendered.MOTIONS, "admiring"}
     assert motions_right(scenes, model) > 0.8
+
+
+def test_a_training_starts_again_if_its_labels_were_corrected_meanwhile(videos, new_folder):
+    def stop(figures):
+        raise KeyboardInterrupt
+
+    corrected = [replace(videos[0], load_frames=videos[0].load_frames()[1:].copy), *videos[1:]]
+    resumed, whole = new_folder(), new_folder()
+    with pytest.raises(KeyboardInterrupt):
+        train(videos, resumed, on_epoch=stop)
+    assert train(corrected, resumed).epochs == train(corrected, whole).epochs
+    assert resumed.read(MODEL_FILES[1]) == whole.read(MODEL_FILES[1])
+
+
+@pytest.mark.parametrize(("architecture", "frames"), [("sttran", 3), ("dsg-detr", None)])
+def test_a_label_is_trained_on_where_nothing_is_detected_with_its_whole_context(
+    scenes, new_folder, architecture, frames
+):
+    record, truth = scenes[0]
+    nowhere = SceneObject(id=1, label="cat", box=(0.45, 0.01, 0.47, 0.03))
+    label = FrameGraph(time_s=1, objects=[truth[2].objects[0], nowhere], relations=truth[2].relations)
+    video, folder = TrainingVideo("", record, [], [label].copy), new_folder()
+    train([video], folder, architecture=architecture, epochs=0)
+    examples = ClipStore([video], load_graph_model(folder, None), io.BytesIO()).pack([(0, 0)])
+    assert examples.said.sum() == 1
+    assert len(np.unique(examples.frames)) == (frames or record.summary.frame_count)
+
+
+def test_the_papers_recipe_owes_nothing_to_general_knowledge(scenes, videos, new_folder):
+    untaught, taught = new_folder(), new_folder()
+    train(videos, untaught, preset="nl-vsgg", epochs=0)
+    [frame, *_] = predicted(scenes[0][0], min_score=0, model=load_graph_model(untaught, None))
+    assert {relation.predicate_score for relation in frame.relations} == {0.5}
+    train(videos, taught, preset="nl-vsgg", epochs=20, learning_rate=3e-3)
+    assert motions_right(scenes, load_graph_model(taught, None)) > 0.8

@@ -4,6 +4,8 @@ from collections import Counter
 from functools import partial
 
 from vidsg_aligner.align import align_captions, split_overlaps
+from vidsg_aligner.appearance import match_activities as match_activities
+from vidsg_aligner.appearance import match_appearance as match_appearance
 from vidsg_aligner.describe import describe_video, pending_descriptions, write_captions, writer_name
 from vidsg_aligner.locate import locate_sentence
 from vidsg_core.files.captions import fit_span

@@ -1,11 +1,13 @@
 """The trainer's steps of a job. Evaluating needs no torch, so the trainers are imported on use."""
 
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from vidsg_core.corrections.sentences import CorrectedSentences
 from vidsg_core.models import ModelFolder
 from vidsg_core.schemas.api.corrections import Correction
 from vidsg_core.schemas.api.models import ModelCard
@@ -16,14 +18,18 @@ from vidsg_platform.db.graphs import IS_CURRENT, read_frames
 from vidsg_platform.db.labels import CorrectedLabels, read_corrections
 from vidsg_platform.db.models import add_model, describe_model, model_prefix
 from vidsg_platform.db.tables import GraphRow, ModelRow, VideoRow
+from vidsg_platform.db.videos import file_name
 from vidsg_platform.jobs.run import ALIGNED, ParsedVideo, Run
 from vidsg_platform.jobs.steps import EvaluateWork, resolve_vocabulary
 from vidsg_trainer.evaluation.evaluate import evaluate
 from vidsg_vision.features.record import FeatureRecord
+from vidsg_vision.locating.descriptions import WRITER_FILE
+
+LAPSED = "corrections_lapsed"
 
 
-def train(run: Run) -> None:
-    request, parsed_videos = run.request(TrainingRequest), run.load_parsed_videos(ALIGNED)
+def train(run: Run, request: TrainingRequest) -> None:
+    parsed_videos = run.load_parsed_videos(ALIGNED)
     folder = ModelFolder(run.storage, model_prefix(run.job.id))  # the same for a retry, which so resumes
     with run.database.session() as session:
         corrections = read_corrections(session, run.video_ids())
@@ -33,7 +39,7 @@ def train(run: Run) -> None:
     if request.task == "graph":
         report = _train_graph_model(run, request, folder, parsed_videos, boxes, corrections)
     else:
-        report = _train_locator(run, request, folder, parsed_videos)
+        report = _train_locator(run, request, folder, parsed_videos, corrections)
 
     captions = [caption for _, parsed_video in parsed_videos for caption in parsed_video.captions]
     card = ModelCard(
@@ -43,7 +49,7 @@ def train(run: Run) -> None:
         videos_with_boxes=len(boxes),
         captions=len(captions),
         model_written_captions=sum(caption.model_written for caption in captions),
-        corrections=sum(map(len, corrections.values())),
+        corrections=sum(map(len, corrections.values())) - run.counts.get(LAPSED, 0),
         counts=run.counts,
         report=report,
         vidsg_version=version("vidsg"),
@@ -66,42 +72,66 @@ def _train_graph_model(
     boxes: dict[str, GraphRow],
     corrections: dict[str, list[Correction]],
 ) -> GraphTrainingReport:
-    from vidsg_trainer.graph.examples import TrainingVideo
     from vidsg_trainer.graph.train import train_graph_model
+    from vidsg_trainer.graph.videos import TrainingVideo
 
     with run.database.session() as session:
         own_labels = select(GraphRow).filter_by(job_id=run.job.id, draft_of=None)
         graphs = {graph.video_id: graph for graph in session.scalars(own_labels)}
+    lapses: list[int] = []
 
     def example(video: VideoRow) -> TrainingVideo:
-        # Known by content, so that the validation split is the same wherever the videos are uploaded.
-        known = partial(TrainingVideo, video.sha256, FeatureRecord(run.storage, video.sha256, run.fps))
-        if video.id in boxes:
-            return known([], lambda: list(read_frames(run.database, boxes[video.id].id)), boxes_are_true=True)
         labels = CorrectedLabels(run.database, graphs[video.id], corrections[video.id])
-        return known(labels.sentences, lambda: list(labels.frames()))
+        lapses.extend(labels.lapses)
+        captioned = TrainingVideo(
+            # Known by content, so that the validation split is the same wherever the videos are uploaded.
+            id=video.sha256,
+            record=FeatureRecord(run.storage, video.sha256, run.fps),
+            sentences=labels.sentences,
+            load_frames=lambda: list(labels.frames()),
+            denied=labels.denied,
+            absent=video.absent,
+            drawn=labels.drawn,
+            open_video=partial(run.open_video, video),
+            name=file_name(video.path),
+            stored_id=video.id,
+        )
+        if video.id not in boxes:
+            return captioned
+        true_frames = partial(read_frames, run.database, boxes[video.id].id)
+        return replace(captioned, sentences=[], load_frames=lambda: list(true_frames()), boxes_are_true=True)
 
-    videos = [example(video) for video, _ in parsed_videos]
+    videos = [example(video) for video, _ in run.each("reading labels", parsed_videos)]
+    run.counts |= {LAPSED: len(lapses)} if lapses else {}
     _, base = run.model(request.base, "graph")
     vocabulary = resolve_vocabulary(request.vocabulary)
     return train_graph_model(videos, vocabulary, request.graph, folder, base, run.progress, run.record_epoch)
 
 
 def _train_locator(
-    run: Run, request: TrainingRequest, folder: ModelFolder, parsed_videos: list[tuple[VideoRow, ParsedVideo]]
+    run: Run,
+    request: TrainingRequest,
+    folder: ModelFolder,
+    parsed_videos: list[tuple[VideoRow, ParsedVideo]],
+    corrections: dict[str, list[Correction]],
 ) -> LocatorTrainingReport:
     from vidsg_trainer.locator.examples import LocatorVideo
     from vidsg_trainer.locator.train import train_locator
 
-    videos = [
-        LocatorVideo(video.sha256, FeatureRecord(run.storage, video.sha256, run.fps), parsed_video.sentences)
-        for video, parsed_video in parsed_videos
-    ]
+    writer_key, vocabulary = run.scratch_key(WRITER_FILE), resolve_vocabulary(request.vocabulary)
+    writer = run.storage.read(writer_key).decode() if run.storage.exists(writer_key) else ""
+    videos = []
+    for video, parsed in run.each("reading labels", parsed_videos):
+        record = FeatureRecord(run.storage, video.sha256, run.fps)
+        unseen = [each for each in corrections[video.id] if each.id > parsed.last_correction_id]
+        corrected = CorrectedSentences(parsed.sentences, unseen, vocabulary, record.summary.duration_s)
+        videos.append(LocatorVideo(video.sha256, record, corrected.sentences, parsed.captions, writer))
     return train_locator(videos, request.locate, folder, run.progress, run.record_epoch)
 
 
-def evaluate_files(run: Run) -> None:
-    work = run.request(EvaluateWork)
+def evaluate_files(run: Run, work: EvaluateWork) -> None:
+    if run.result:  # events, which the segmenter has scored
+        return
     with (
         run.storage.open(run.scratch_key("truth")) as truth,
         run.storage.open(run.scratch_key("predictions")) as predictions,

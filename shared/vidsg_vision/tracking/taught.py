@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from vidsg_vision.features.frames import Regions
 
-LOGITS_PER_SIMILARITY = 40.0
+LOGITS_PER_LIKENESS = 15.0
 
 
 def appearance(regions: Regions) -> np.ndarray:
@@ -17,14 +17,16 @@ def appearance(regions: Regions) -> np.ndarray:
 
 
 class TaughtObject(BaseModel):
-    examples: list[list[float]]  # each an `appearance`
-    thresholds: list[float]  # for each example, the similarity to it that gives even odds
+    """A linear score for each example: 0 for the average region of its video, and 1 for the example itself."""
+
+    directions: list[list[float]] = []  # each in the space of `appearance`
+    thresholds: list[float] = []  # the product with each direction that gives even odds
 
     @cached_property
-    def _examples(self) -> np.ndarray:
-        return np.array(self.examples, np.float32)
+    def _directions(self) -> np.ndarray:
+        return np.array(self.directions, np.float32)
 
     def scores(self, regions: Regions) -> np.ndarray:
         """[R], the chance that each region shows the object."""
-        margins = appearance(regions) @ self._examples.T - np.array(self.thresholds, np.float32)
-        return expit(LOGITS_PER_SIMILARITY * margins.max(axis=1))
+        margins = appearance(regions) @ self._directions.T - np.array(self.thresholds, np.float32)
+        return expit(LOGITS_PER_LIKENESS * margins.max(axis=1))

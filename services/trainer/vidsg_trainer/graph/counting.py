@@ -9,7 +9,7 @@ import numpy as np
 from vidsg_core.corrections.frames import links_of
 from vidsg_core.schemas.vocabulary import UNNAMED_FAMILY, Vocabulary, names_of
 from vidsg_trainer.fitting import fingerprint_of
-from vidsg_trainer.graph.examples import TrainingVideo
+from vidsg_trainer.graph.videos import TrainingVideo
 from vidsg_vision.scoring.network.inputs import CLIP_FRAMES
 from vidsg_vision.scoring.prior import Counts, PairCounts, Prior, Slot, is_negative, subjects_of
 from vidsg_vision.scoring.triplets import Orientation

@@ -54,7 +54,7 @@ class CaptionLoss:
         ) * self._class_count + examples.thing_classes
         groups = np.unique(keys, return_inverse=True)[1]
         paired, affinity = examples.said.any(axis=1), expit(affinity_logits)
-        movable = (np.bincount(groups, paired)[groups] == 1) & ~examples.complete
+        movable = ((np.bincount(groups, paired) == 1) & (np.bincount(groups, examples.drawn) == 0))[groups]
         holder = np.zeros(len(groups), int)
         holder[groups[paired]] = np.flatnonzero(paired)
         best = affinity == group_maximum(groups, affinity)

@@ -14,9 +14,10 @@ from vidsg_core.schemas.vocabulary import Vocabulary
 from vidsg_core.vocabulary.builtin import builtin_vocabulary
 from vidsg_trainer.fitting import CHECKPOINT_FILE, Checkpoint, Fitter, fingerprint_of
 from vidsg_trainer.graph.counting import LabelCounts, count_labels, estimate_prior, vocabulary_for
-from vidsg_trainer.graph.examples import ClipStore, TrainingVideo
+from vidsg_trainer.graph.examples import ClipStore
 from vidsg_trainer.graph.learner import RelationLearner
 from vidsg_trainer.graph.loss import CaptionLoss
+from vidsg_trainer.graph.videos import TrainingVideo
 from vidsg_vision.scoring.model import GraphModel, load_graph_model
 from vidsg_vision.scoring.network.network import NetworkShape, RelationNetwork
 from vidsg_vision.scoring.prior import Counts, slots_of
