@@ -26,12 +26,12 @@ from vidsg.inputs import (
 )
 from vidsg.many import DEFAULT_IN_FLIGHT, for_each_video
 from vidsg.outputs import Format, Output
-from vidsg.resources import CaptionOptions, Resources, caption_fields, error_of
+from vidsg.resources import CaptionOptions, caption_fields, error_of
+from vidsg.searching import Searching
 from vidsg_core.errors import InvalidInput
 from vidsg_core.files.text import describe_error
 from vidsg_core.schemas.api.jobs import FailedVideo, Job
 from vidsg_core.schemas.api.models import Model
-from vidsg_core.schemas.api.search import SearchResult
 from vidsg_core.schemas.api.videos import Video
 from vidsg_core.schemas.api.work import LabelRequest, ParseRequest, ParseResult, TrainingRequest
 from vidsg_core.schemas.captions import ParsedCaption
@@ -60,20 +60,7 @@ class PredictOptions(TypedDict, total=False):
     callback_url: str | None
 
 
-class SearchFilters(TypedDict, total=False):
-    subject: str | None
-    predicate: str | None
-    object: str | None
-    dataset: str | None
-    model: str | None
-    min_score: float | None
-    min_duration_s: float | None
-    max_duration_s: float | None
-    max_gap_s: float | None
-    limit: int | None
-
-
-class AsyncClient(Resources):
+class AsyncClient(Searching):
     async def predict(self, video: VideoSource, **options: Unpack[PredictOptions]) -> SceneGraph:
         """The scene graph of a path, a URL, an open file or a stored video."""
         return await self.result(await self.start_prediction(video, **options), SceneGraph)
@@ -208,10 +195,6 @@ class AsyncClient(Resources):
         async with video_form(video, sentence=sentence, model=model, spans=spans, fps=fps) as form:
             job = await self._connection.submit("/v1/locate", **form)
         return await self.result(job, LocateResult)
-
-    async def search(self, query: str | None = None, **filters: Unpack[SearchFilters]) -> SearchResult:
-        """Events in the stored predictions of data sets, such as "opening door then sitting on sofa"."""
-        return await self._connection.call(SearchResult, "GET", "/v1/search", params={"q": query, **filters})
 
     async def evaluate(
         self, truth: FilePath, predictions: FilePath, *, vocabulary: VocabularySource = None, **options: Any

@@ -108,6 +108,10 @@ class Client:
     train = _blocking(AsyncClient.train)
     locate = _blocking(AsyncClient.locate)
     search = _blocking(AsyncClient.search)
+    suggestions = _blocking(AsyncClient.suggestions)
+    summary = _blocking(AsyncClient.summary)
+    summary_many = _iterating(AsyncClient.summary_many)
+    summary_dataset = _iterating(AsyncClient.summary_dataset)
     evaluate = _blocking(AsyncClient.evaluate)
     readiness = _blocking(AsyncClient.readiness)
 

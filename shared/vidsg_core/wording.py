@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+Fault = Mapping[str, Any]
+
 _TYPE_WORDS = {
     "string": "text",
     "integer": "a whole number",
@@ -29,7 +31,17 @@ def field_names(location: Sequence[str | int]) -> list[str | int]:
     return [part for part in location if isinstance(part, int) or not re.fullmatch(alternative, part)]
 
 
-def describe_fault(fault: Mapping[str, Any], location: Sequence[str | int], whole: str = "it") -> str:
+def deepest_faults(faults: Sequence[Fault]) -> list[Fault]:
+    """Of a union's faults, the deepest belong to the alternative that was meant."""
+    places = [field_names(fault["loc"]) for fault in faults]
+    return [
+        fault
+        for fault, place in zip(faults, places, strict=True)
+        if not any(len(other) > len(place) and other[: len(place)] == place for other in places)
+    ]
+
+
+def describe_fault(fault: Fault, location: Sequence[str | int], whole: str = "it") -> str:
     """A clause without its full stop. `whole` names the value when `location` is empty."""
     parts = field_names(location)
     place = _describe_place(parts) or whole

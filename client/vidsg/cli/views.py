@@ -14,7 +14,6 @@ from vidsg_core.schemas.graphs import Event, SceneGraph, VideoLabels, VideoSumma
 from vidsg_core.schemas.locate import LocateResult
 
 _LISTED_WORDS = 12
-_titled = titled
 
 
 def _about(video: VideoSummary) -> str:

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from vidsg_core.errors import InvalidInput, NotFound, VidsgError
 from vidsg_core.schemas.api.common import FieldFault, Problem
-from vidsg_core.wording import describe_fault, field_names
+from vidsg_core.wording import Fault, deepest_faults, describe_fault, field_names
 from vidsg_platform import logs
 from vidsg_platform.jobs.failures import explain
 
@@ -54,7 +54,7 @@ async def handle_http_error(request: Request, error: HTTPException) -> Response:
 
 
 async def handle_validation_error(request: Request, error: RequestValidationError) -> Response:
-    faults = {_describe(fault): field_names(_location(fault)) for fault in error.errors()[:5]}
+    faults = {_describe(fault): field_names(_location(fault)) for fault in deepest_faults(error.errors()[:20])[:5]}
     sentences = {
         (text[:1].upper() + text[1:] + ".").encode(errors="replace").decode(): at for text, at in faults.items()
     }
@@ -66,15 +66,15 @@ async def handle_validation_error(request: Request, error: RequestValidationErro
     return problem_response(problem)
 
 
-def _location(fault: dict[str, Any]) -> list[str | int]:
+def _location(fault: Fault) -> list[str | int]:
     """Without the part of the request, the offset of a fault in JSON, or the `kind` that names a union's member."""
     location = list(fault["loc"][1:])
     if fault["type"] == "json_invalid":
         return [part for part in location if isinstance(part, str)]
-    return location[1:] if location[1:] and location[0] in _CORRECTION_KINDS else location
+    return location[1:] if location and location[0] in _CORRECTION_KINDS else location
 
 
-def _describe(fault: dict[str, Any]) -> str:
+def _describe(fault: Fault) -> str:
     location = _location(fault)
     if fault["msg"].removeprefix("Value error, ").startswith("Expected UploadFile"):
         return f"`{location[0]}` must be a file (with curl, -F {location[0]}=@FILE)"

@@ -3,7 +3,6 @@
 import posixpath
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from vidsg_core.errors import InvalidInput
 from vidsg_core.files.captions import ReadFile
@@ -69,7 +68,3 @@ def read_manifest(content: bytes, name: str, read_file: ReadFile | None = None, 
         raise InvalidInput(f"{name} lists no videos.")
     leftovers.report(name, note)
     return entries
-
-
-def load_manifest(path: Path) -> Entries:
-    return read_manifest(path.read_bytes(), str(path))

@@ -5,7 +5,7 @@ import re
 from pydantic import ValidationError
 
 from vidsg_core.errors import InvalidInput
-from vidsg_core.wording import describe_fault
+from vidsg_core.wording import deepest_faults, describe_fault
 
 # Hours and the fraction are optional: 1:02:03,5 and 02:03.
 CLOCK_TIME = r"(?:\d+:)?\d+:\d+(?:[.,]\d+)?"
@@ -66,7 +66,5 @@ def describe_error(error: Exception) -> str:
     """One line, with the place of the first fault where pydantic knows it."""
     if not isinstance(error, ValidationError):
         return str(error).rstrip(".")
-    # Of a union's faults, the deepest belongs to the alternative that was meant.
-    first = error.errors()[0]
-    fault = max((e for e in error.errors() if e["loc"][:1] == first["loc"][:1]), key=lambda e: len(e["loc"]))
+    fault = deepest_faults(error.errors()[:20])[0]
     return describe_fault(fault, fault["loc"])
