@@ -30,7 +30,7 @@ def need_program(name, package):
 def _apart_from_real_data(tmp_path_factory):
     """No test may reach the database, server or home of the person who runs it."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in SERVER_SETTINGS:
+        for name in (*SERVER_SETTINGS, *(name for name in os.environ if name.startswith("VIDSG_LLM_"))):
             patch.delenv(name, raising=False)
         patch.setenv("VIDSG_HOME", str(tmp_path_factory.mktemp("home")))
         yield

@@ -8,17 +8,20 @@ import os
 import signal
 import sys
 import time
+from importlib import import_module
 from types import SimpleNamespace
 
 from vidsg_core.errors import UnreadableMedia
 from vidsg_core.schemas.graphs import Event, FrameGraph
 from vidsg_gateway.model_files import ModelIndex, write_model_file
-from vidsg_platform.db.graphs import insert_events, publish_graphs, write_graph
+from vidsg_platform.db.graphs import write_graph
 from vidsg_platform.db.tables import GraphRow, VideoRow
 from vidsg_platform.jobs import worker
+from vidsg_platform.jobs.predictions import publish_prediction
 from vidsg_platform.jobs.steps import PredictWork, Step
 
 real_step = worker.find_step
+_RENDERING = (Step.DRAW, Step.DRAW_GRAPH, Step.CONVERT)
 
 
 def frame(time_s, *triplets, box=(0.4, 0.4, 0.6, 0.6)):
@@ -75,7 +78,9 @@ def perceive(run):
 
 def predict(run, work: PredictWork):
     video = run.video()
-    graph = draft(video, "prediction", run.lease, model=work.model, job_id=run.job.id)
+    model, _ = run.model(work.model, "graph")
+    made_by = {"model": work.model, "model_id": model and model.id, "settings": work.settings_digest}
+    graph = draft(video, "prediction", run.lease, job_id=run.job.id, **made_by)
     frame_count = video.user_metadata.get("frame_count", 2)
     write_graph(
         run.database, graph, (frame(tick / 2, ("person", "holding", video.sha256[:8])) for tick in range(frame_count))
@@ -84,8 +89,7 @@ def predict(run, work: PredictWork):
     events = [event(*fields) for fields in video.user_metadata.get("events", [["person", "holding", "cup"]])]
 
     def commit(session):
-        publish_graphs(session, run.lease)
-        insert_events(session, video, graph, events)
+        publish_prediction(session, video, work, graph, events)
 
     run.result, run.commit = {"graph_id": graph.id}, commit
 
@@ -94,8 +98,10 @@ def find_step(name):
     def lacks_stand_in(run):
         raise UnreadableMedia(f"{name} has no stand-in")
 
-    if name in (Step.PARSE_TEXTS, Step.PARSE_VIDEOS, Step.EVALUATE):
+    if name in (Step.PARSE_TEXTS, Step.PARSE_VIDEOS, Step.EVALUATE_EVENTS, Step.EVALUATE):
         return real_step(name)
+    if name in _RENDERING:
+        return getattr(import_module("vidsg_grounder.rendering"), name.partition(".")[2])  # with no torch
     return {Step.PREDICT: predict, Step.PERCEIVE: perceive}.get(name, lacks_stand_in)
 
 

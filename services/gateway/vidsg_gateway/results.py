@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import PurePath
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 from urllib.parse import quote
 
 from fastapi import HTTPException, Response
@@ -16,14 +16,16 @@ from sqlalchemy import bindparam, select
 from vidsg_core.errors import Cancelled, Conflict, InvalidInput, NotFound
 from vidsg_core.exports.formats import FORMATS
 from vidsg_core.schemas.api.common import Problem
-from vidsg_core.schemas.api.jobs import FailedVideo, Job, JobProgress
+from vidsg_core.schemas.api.jobs import FailedVideo, Job
+from vidsg_core.urls import file_name
 from vidsg_gateway.caller import Caller
 from vidsg_gateway.problems import problem_response
 from vidsg_media.exports import export
 from vidsg_platform.db.results import StoredResult
 from vidsg_platform.db.tables import GraphRow, JobRow, VideoRow
-from vidsg_platform.db.videos import drawing_key, name_video
-from vidsg_platform.jobs.steps import Step
+from vidsg_platform.db.videos import drawing_key, name_video, playable_key
+from vidsg_platform.jobs.records import describe_jobs, has_graph
+from vidsg_platform.jobs.steps import Predicted, ResultChoice, Step
 
 BINARY = {"schema": {"type": "string", "format": "binary"}}
 # In the OpenAPI document, application/json is the graph itself, so an export in JSON needs a type of its own.
@@ -32,6 +34,9 @@ EXPORT_TYPES = {
 }
 EXPORT_CONTENT = {
     media_type.partition(";")[0]: {} if "json" in media_type else BINARY for media_type in EXPORT_TYPES.values()
+}
+OR_JOB: dict[int | str, dict[str, Any]] = {
+    202: {"model": Job, "description": "It takes longer than the wait. `Location` is the job's address."}
 }
 _BLOCK_BYTES = 256 << 10
 _ITEMS_A_PAGE = 200
@@ -43,35 +48,39 @@ _GRAPH_OF_JOB = (
 )
 
 
-def describe_job(job: JobRow) -> Job:
-    has_items = Step.ITEMS in job.steps
-    has_result = job.state == "succeeded" and bool(job.result or has_items or _has_graph(job))
-    return Job.model_validate(
-        {column: getattr(job, column) for column in Job.model_fields if hasattr(JobRow, column)}
-        | {
-            "progress": JobProgress(stage=job.stage, done=job.done, total=job.total),
-            "result_url": f"/v1/jobs/{job.id}/result" if has_result else None,
-            "items_url": f"/v1/jobs/{job.id}/items" if has_items else None,
-            "video": None if job.video_path is None else name_video(job.video_id, job.video_path),
-        }
-    )
+def describe_job(caller: Caller, job: JobRow) -> Job:
+    with caller.database.session() as session:
+        return describe_jobs(session, [job])[0]
 
 
-def accepted(job: JobRow) -> Response:
-    return Response(describe_job(job).model_dump_json(), 202, {"Location": f"/v1/jobs/{job.id}"}, "application/json")
+def accepted(caller: Caller, job: JobRow) -> Response:
+    body = describe_job(caller, job).model_dump_json()
+    return Response(body, 202, {"Location": f"/v1/jobs/{job.id}"}, "application/json")
 
 
-def job_result(caller: Caller, job: JobRow, format: str | None = None, *, with_frames: bool = True) -> Response:
+def result_format(job: JobRow, asked: str | None) -> str:
+    return asked or ResultChoice.model_validate(job.request).format
+
+
+def has_drawn(job: JobRow, format: str) -> bool:
+    return job.steps[-1:] in ([Step.DRAW], [Step.DRAW_GRAPH]) and format == result_format(job, None)
+
+
+def job_result(caller: Caller, job: JobRow, asked: str | None = None, *, with_frames: bool = True) -> Response:
+    """In any format but a drawing that the job has not made."""
     if job.state != "succeeded":
         return problem_response(_why_no_result(job))
-    if _has_graph(job):
-        video, graph = _find_graph(caller, job)
-        format = format or job.request.get("format", "json")
-        if format == "mp4" and Step.DRAW in job.steps:
-            drawing = caller.storage.open(drawing_key(video.sha256, job.id))
-            return file_response(drawing, "video/mp4", save_as=_export_name(video.path, format))
-        return graph_response(caller, StoredResult(caller.database, video, graph), format, with_frames=with_frames)
-    if format not in (None, "json"):
+    format = result_format(job, asked)
+    if job.steps == [Step.CONVERT]:
+        return file_response(caller.storage.open(playable_key(caller.video(job.video_id or "").sha256)), "video/mp4")
+    if has_drawn(job, format):
+        video = caller.video(job.video_id or "")
+        drawing = caller.storage.open(drawing_key(video.sha256, job.id))
+        return file_response(drawing, EXPORT_TYPES[format], save_as=_export_name(file_name(video.path), format))
+    if has_graph(job):
+        result = StoredResult(caller.database, *find_graph(caller, job))
+        return graph_response(caller, result, format, with_frames=with_frames)
+    if format != "json":
         raise InvalidInput(f"Only one video's graph can be had as {format}.")
     if job.result is not None:
         return JSONResponse(job.result)
@@ -88,13 +97,10 @@ def _why_no_result(job: JobRow) -> Problem:
     return Conflict(f"The job {job.id} is still {job.state}.").to_problem()
 
 
-def _has_graph(job: JobRow) -> bool:
-    return Step.PREDICT in job.steps or job.steps == [Step.PERCEIVE]
-
-
-def _find_graph(caller: Caller, job: JobRow) -> tuple[VideoRow, GraphRow]:
+def find_graph(caller: Caller, job: JobRow) -> tuple[VideoRow, GraphRow]:
     """Its prediction or, for one video of a labelling or a training, the labels that its parent made."""
-    made = {"graph_id": (job.result or {}).get("graph_id"), "parent_id": None if job.result else job.parent_id}
+    graph_id = Predicted.model_validate(job.result).graph_id if job.result else None
+    made = {"graph_id": graph_id, "parent_id": None if job.result else job.parent_id}
     with caller.database.session() as session:
         found = session.execute(_GRAPH_OF_JOB, {"video_id": job.video_id, **made}).first()
     if found is None:
@@ -121,7 +127,7 @@ def _item_line(caller: Caller, item: JobRow, *, with_frames: bool) -> Iterable[b
         return [f'{{"video":{named.model_dump_json()}}}\n'.encode()]
     else:
         try:
-            return StoredResult(caller.database, *_find_graph(caller, item)).stream_json(with_frames=with_frames)
+            return StoredResult(caller.database, *find_graph(caller, item)).stream_json(with_frames=with_frames)
         except NotFound as error:
             problem = error.to_problem()
     return [FailedVideo(video=named, error=problem).model_dump_json().encode() + b"\n"]

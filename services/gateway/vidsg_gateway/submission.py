@@ -21,7 +21,8 @@ from vidsg_gateway.caller import Caller, CallerDep
 from vidsg_gateway.results import accepted, job_result
 from vidsg_gateway.uploads import hash_file
 from vidsg_platform import logs
-from vidsg_platform.db.tables import JobRow, new_id
+from vidsg_platform.db.tables import JobRow, ModelRow, new_id
+from vidsg_platform.jobs.callbacks import check_callback_url
 from vidsg_platform.jobs.lifecycle import count_active_jobs, transition
 from vidsg_platform.jobs.steps import Step
 
@@ -48,6 +49,7 @@ class Plan:
     job: JobRow
     items: Sequence[Item] = ()
     item_steps: list[Step] = field(default_factory=list)
+    models: Sequence[ModelRow | None] = ()  # those that it uses; None is the built-in one
 
 
 def preferred_wait_s(prefer: str | None, default_s: float) -> float:
@@ -77,13 +79,13 @@ class Submission:
 
     async def start(self, request: BaseModel, plan: Callable[[Caller, Any], Plan]) -> Response:
         """Answer with the job."""
-        return accepted(await self._run(request, plan, default_wait_s=0))
+        return await run_in_threadpool(accepted, self._caller, await self._run(request, plan, default_wait_s=0))
 
     async def answer(self, request: BaseModel, plan: Callable[[Caller, Any], Plan]) -> Response:
         """Answer with the result, or with the job if that takes too long."""
         job = await self._run(request, plan, DEFAULT_WAIT_S)
         if job.ended_at is None or preferred_wait_s(self._prefer, DEFAULT_WAIT_S) == 0:
-            return accepted(job)
+            return await run_in_threadpool(accepted, self._caller, job)
         response = await run_in_threadpool(job_result, self._caller, job)
         response.headers["X-Job-Id"] = job.id
         return response
@@ -94,43 +96,55 @@ class Submission:
         return await wait_for_job(self._caller, job_id, preferred_wait_s(self._prefer, default_wait_s))
 
     def _submit(self, request: BaseModel, make_plan: Callable[[Caller, Any], Plan]) -> str:
-        caller = self._caller
-        digest = self._key and _digest(request)
-        if earlier_id := self._find_earlier(digest):
-            return earlier_id
-        with caller.database.session() as session:
-            if count_active_jobs(session, caller.project) >= caller.settings.max_queued_jobs:
-                raise TooManyJobs(
-                    f"The project has {caller.settings.max_queued_jobs} unfinished jobs, which is the limit "
-                    "(VIDSG_MAX_QUEUED_JOBS). Send many videos as one batch."
-                )
-        plan = make_plan(caller, request)
-        job = plan.job
-        job.id = job.id or new_id()
-        job.project, job.idempotency_key, job.request_digest = caller.project, self._key, digest
-        items = [
-            {"video_id": item.video_id if item.error is None else None, "video_path": item.path}
-            | {"steps": plan.item_steps, "error": item.error and item.error.to_problem().model_dump()}
-            for item in plan.items
-        ]
-        try:
-            with transition(caller.backend) as change:
-                change.submit(job, items)
-        except IntegrityError:
-            if earlier_id := self._find_earlier(digest):  # the same request, sent twice at once
-                return earlier_id
-            raise
-        return job.id
+        def plan() -> Plan:
+            callback_url = getattr(request, "callback_url", None) or None
+            if callback_url:
+                check_callback_url(self._caller.settings, callback_url)  # before anything is stored
+            made = make_plan(self._caller, request)
+            made.job.callback_url = callback_url
+            return made
 
-    def _find_earlier(self, digest: str | None) -> str | None:
-        if self._key is None:
-            return None
-        with self._caller.database.session() as session:
-            earlier = select(JobRow.id, JobRow.request_digest)
-            found = session.execute(earlier.filter_by(project=self._caller.project, idempotency_key=self._key)).first()
-        if found and found.request_digest != digest:
-            raise InvalidInput(f"The Idempotency-Key {self._key!r} was used for a different request.")
-        return found.id if found else None
+        return submit_once(self._caller, plan, self._key, self._key and _digest(request))
+
+
+def submit_once(caller: Caller, make_plan: Callable[[], Plan], key: str | None, digest: str | None = None) -> str:
+    """The id of a new job, or of the one that was submitted with this idempotency key."""
+    if earlier_id := _find_earlier(caller, key, digest):
+        return earlier_id
+    with caller.database.session() as session:
+        if count_active_jobs(session, caller.project) >= caller.settings.max_queued_jobs:
+            raise TooManyJobs(
+                f"The project has {caller.settings.max_queued_jobs} unfinished jobs, which is the limit "
+                "(VIDSG_MAX_QUEUED_JOBS). Send many videos as one batch."
+            )
+    plan = make_plan()
+    job = plan.job
+    job.id = job.id or new_id()
+    job.project, job.idempotency_key, job.request_digest = caller.project, key, digest
+    items = [
+        {"video_id": item.video_id if item.error is None else None, "video_path": item.path}
+        | {"steps": plan.item_steps, "error": item.error and item.error.to_problem().model_dump()}
+        for item in plan.items
+    ]
+    try:
+        with transition(caller.backend) as change:
+            change.submit(job, items, [model.id for model in plan.models if model])
+    except IntegrityError:
+        if earlier_id := _find_earlier(caller, key, digest):  # the same request, sent twice at once
+            return earlier_id
+        raise
+    return job.id
+
+
+def _find_earlier(caller: Caller, key: str | None, digest: str | None) -> str | None:
+    if key is None:
+        return None
+    with caller.database.session() as session:
+        earlier = select(JobRow.id, JobRow.request_digest).filter_by(project=caller.project, idempotency_key=key)
+        found = session.execute(earlier).first()
+    if found and found.request_digest != digest:
+        raise InvalidInput(f"The Idempotency-Key {key!r} was used for a different request.")
+    return found.id if found else None
 
 
 def _digest(request: BaseModel) -> str:

@@ -2,48 +2,60 @@
 
 import hashlib
 from collections.abc import Iterator
+from importlib.metadata import version
 
 from sqlalchemy.orm import Session
 
 from vidsg_core.events import EventBuilder, in_order
 from vidsg_core.schemas.graphs import Event, FrameGraph
 from vidsg_grounder.perceiving import perceived
-from vidsg_platform.db.graphs import current_graph, insert_events, publish_graphs, write_graph
+from vidsg_platform.db.graphs import write_graph
+from vidsg_platform.db.tables import VideoRow
+from vidsg_platform.jobs.predictions import find_prediction, publish_prediction
 from vidsg_platform.jobs.run import Run
-from vidsg_platform.jobs.steps import PredictWork, resolve_vocabulary
+from vidsg_platform.jobs.steps import Predicted, PredictWork, resolve_vocabulary
+from vidsg_vision.features.record import FeatureRecord
 from vidsg_vision.graphs.predict import predict_frames
 from vidsg_vision.scoring.model import load_graph_model
 
 
-def predict(run: Run) -> None:
-    work, video = run.request(PredictWork), run.video()
+def predict(run: Run, work: PredictWork) -> None:
+    video = run.video()
     model_row, folder = run.model(work.model, "graph")
-    settings = hashlib.sha256(work.model_dump_json(include={"vocabulary", "fps", "min_score"}).encode()).hexdigest()
+    model_id = model_row.id if model_row else None
+    method = _method_digest(run, video, model_id)
     if work.only_missing:
         with run.database.session() as session:
-            stored = current_graph(session, video.id, "prediction", work.model)
-        if stored and stored.settings == settings:
-            run.result, run.counts["items_already_done"] = {"graph_id": stored.id}, 1
-            return
+            if done := find_prediction(session, video, work, method):
+                run.result, run.counts["items_already_done"] = Predicted(graph_id=done.id).model_dump(), 1
+                return
 
-    record = perceived(run, video)
+    record = perceived(run, video, work.start_s, work.end_s)
     model = load_graph_model(folder, resolve_vocabulary(work.vocabulary))
     builder, ended = EventBuilder(record.fps), list[Event]()
 
     def frames() -> Iterator[FrameGraph]:
         for frame in predict_frames(record, model, work.min_score, run.progress):
+            frame.time_s = round(frame.time_s + work.start_s, 6) if work.start_s else frame.time_s
             ended.extend(builder.add(frame).ended)
             yield frame
 
-    model_id = model_row.id if model_row else None
-    graph = run.draft_graph(
-        video, record.summary.decoded(), "prediction", model=work.model, model_id=model_id, settings=settings
-    )
+    decoded, end_s = record.summary.decoded(), work.start_s + record.summary.duration_s
+    if work.is_of_a_part:
+        decoded["duration_s"] = video.content.duration_s or end_s
+    made_by = {"model": work.model, "model_id": model_id, "settings": work.settings_digest, "method": method}
+    graph = run.draft_graph(video, decoded, "prediction", **made_by)
     write_graph(run.database, graph, frames())
-    events = in_order(ended + builder.finish(record.summary.duration_s))
+    events = in_order(ended + builder.finish(end_s))
 
     def commit(session: Session) -> None:
-        publish_graphs(session, run.lease)
-        insert_events(session, video, graph, events)
+        if not publish_prediction(session, video, work, graph, events):
+            run.counts["experiments"] = 1
 
-    run.result, run.commit = {"graph_id": graph.id}, commit
+    run.result, run.commit = Predicted(graph_id=graph.id).model_dump(), commit
+
+
+def _method_digest(run: Run, video: VideoRow, model_id: str | None) -> str:
+    """All that makes a prediction besides its request: the release, the networks with their settings, the model."""
+    features = FeatureRecord(run.storage, video.sha256, run.fps).prefix
+    return hashlib.sha256(f"{version('vidsg')} {features} {model_id}".encode()).hexdigest()

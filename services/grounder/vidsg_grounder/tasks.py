@@ -3,6 +3,6 @@
 from vidsg_grounder.labelling import ground
 from vidsg_grounder.perceiving import perceive_video
 from vidsg_grounder.predicting import predict
-from vidsg_grounder.rendering import draw
+from vidsg_grounder.rendering import convert, draw, draw_graph
 
-__all__ = ["draw", "ground", "perceive_video", "predict"]
+__all__ = ["convert", "draw", "draw_graph", "ground", "perceive_video", "predict"]

@@ -10,10 +10,12 @@ from vidsg_core.schemas.api.jobs import JobVideo
 from vidsg_core.schemas.captions import Caption
 from vidsg_core.store import features_prefix
 from vidsg_core.urls import file_name
-from vidsg_platform.db.database import Database
+from vidsg_platform.db.database import Database, limit_transaction
+from vidsg_platform.db.holds import refuse_if_in_use
 from vidsg_platform.db.tables import ContentRow, VideoRow
 from vidsg_platform.storage import Storage
 
+_LONGEST_DELETION_S = 900
 _VIDEO = select(VideoRow).filter_by(id=bindparam("id"), project=bindparam("project"))
 
 
@@ -28,6 +30,10 @@ def original_key(sha256: str) -> str:
 def drawing_key(sha256: str, job_id: str) -> str:
     """Beside the video, so that it is deleted with it."""
     return f"{content_prefix(sha256)}/drawn-{job_id}"
+
+
+def playable_key(sha256: str) -> str:
+    return f"{content_prefix(sha256)}/playable.mp4"
 
 
 def name_video(video_id: str | None, path: str) -> JobVideo:
@@ -56,6 +62,8 @@ def lock_video(session: Session, video_id: str) -> VideoRow:
 
 def delete_videos(database: Database, storage: Storage, *conditions: ColumnElement[bool]) -> int:
     """Delete videos with their labels and results, and the files and features that no other video shares."""
+    with database.session() as session:
+        refuse_if_in_use(session, *conditions)
     count = 0
     while True:
         # A few at a time, since SQLite lets nobody else write meanwhile.
@@ -73,6 +81,7 @@ def delete_unused_contents(database: Database, storage: Storage, hashes: Iterabl
         unused = ~exists().where(VideoRow.sha256 == sha256)
         # The row stays locked until its files are gone, so an upload of the same bytes waits.
         with database.session() as session:
+            limit_transaction(session, idle_s=_LONGEST_DELETION_S)
             if session.scalar(delete(ContentRow).filter_by(sha256=sha256).where(unused).returning(ContentRow.sha256)):
                 delete_content_files(storage, sha256)
 

@@ -48,7 +48,7 @@ def _commit(run: Run) -> None:
             run.commit(change.session)
         for column, value in run.report().items():
             setattr(job, column, value)
-        job.result = run.result
+        job.result, job.notes = run.result, list(dict.fromkeys(run.notes))
         change.advance(job)
     if job.state == "succeeded" and job.kind in ("label", "train", "evaluate"):
         run.obsolete_prefixes.append(scratch_prefix(job.id))
@@ -57,7 +57,7 @@ def _commit(run: Run) -> None:
 def _fail(run: Run, error: VidsgError) -> None:
     with transition(run.backend) as change:
         if job := change.lock_if_held(run.job, run.lease):
-            job.counts = run.counts
+            job.counts, job.notes = run.counts, list(dict.fromkeys(run.notes))
             change.end(job, "failed", error.to_problem())
 
 

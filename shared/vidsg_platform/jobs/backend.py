@@ -11,6 +11,7 @@ from vidsg_platform.db.tables import new_id
 from vidsg_platform.jobs.broker import open_broker
 from vidsg_platform.jobs.endings import Endings
 from vidsg_platform.jobs.failures import explained
+from vidsg_platform.reserve import tend_reserve
 from vidsg_platform.storage import Storage
 
 
@@ -26,9 +27,12 @@ class Backend:
                 home.mkdir(mode=0o700, parents=True, exist_ok=True)
             except OSError as error:
                 raise InvalidInput(f"VIDSG_HOME, {home}, cannot be used: {error.strerror}.") from error
+        if not settings.database_url:
+            tend_reserve(home)
         sqlite_url = URL.create("sqlite", database=str(home / "vidsg.db")).render_as_string()
         self.database = Database(settings.database_url or sqlite_url)
-        self.storage = Storage(settings.storage_url or str(home / "files"))
+        largest_file_mb = max(settings.max_upload_mb, settings.max_unpacked_mb)
+        self.storage = Storage(settings.storage_url or str(home / "files"), largest_file_mb * 2**20)
         self.broker = open_broker(settings)
         self.endings = Endings(self.database)
         with explained():

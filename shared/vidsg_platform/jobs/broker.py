@@ -7,6 +7,7 @@ import uuid
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -99,6 +100,8 @@ class RedisBroker(Broker):
             logger.warning("The broker is down, so jobs wait in the database: %s", error)
 
     def consume(self, queue: str, take: Callable[[str], None]) -> Callable[[], None]:
+        from celery.exceptions import WorkerShutdown
+
         app = self.new_app()  # an app has one selection of queues
 
         @app.task(name=TASK_NAME, shared=False)
@@ -115,21 +118,20 @@ class RedisBroker(Broker):
             without_heartbeat=True,
             without_mingle=True,
             without_gossip=True,
-            ready_callback=lambda _: ready.set(),
         )
-        ready = threading.Event()
+        stopping = ExitStack()
 
         def run() -> None:
             app.set_current()  # for this thread alone
-            worker.start()
+            with stopping:
+                worker.start()
 
-        def stop() -> None:
-            ready.wait()  # before that, Celery ignores the request
-            with _STOPPING:
-                worker.stop()
+        def shut_down() -> None:
+            stopping.enter_context(_STOPPING)
+            raise WorkerShutdown
 
         threading.Thread(target=run, name=queue, daemon=True).start()
-        return threading.Thread(target=stop, name=f"stopping {queue}", daemon=True).start
+        return lambda: worker.consumer.call_soon(shut_down)  # its connection belongs to its thread
 
     def length(self, queue: str) -> int:
         from kombu.exceptions import ChannelError, OperationalError

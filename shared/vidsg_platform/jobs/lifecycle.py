@@ -4,23 +4,24 @@ A parent is always locked before its items. Messages are published, and waiters 
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, func, insert, select, update
 from sqlalchemy.orm import Session
 
-from vidsg_core.errors import Conflict, VidsgError
+from vidsg_core.errors import Conflict, NotFound, VidsgError
 from vidsg_core.schemas.api.common import Problem
 from vidsg_core.schemas.api.jobs import JobState
 from vidsg_platform.db.database import LOCK_WAIT_S, limit_transaction
-from vidsg_platform.db.tables import JobRow, Now
+from vidsg_platform.db.holds import IS_ACTIVE, IS_TOP_LEVEL
+from vidsg_platform.db.tables import JobModelRow, JobRow, Now
 from vidsg_platform.jobs.backend import Backend
+from vidsg_platform.jobs.callbacks import queue_callback
+from vidsg_platform.jobs.records import HAS_VIDEO, why_not_retryable
 from vidsg_platform.jobs.steps import Step, queue_name
 
-IS_ACTIVE = JobRow.state.in_(["queued", "running"])
-IS_TOP_LEVEL = JobRow.parent_id.is_(None)
 _ITEM_COUNTS = {"succeeded": "items_succeeded", "failed": "items_failed", "cancelled": "items_failed"}
 _SHORTEST_IDLE_LIMIT_S = 5
 
@@ -52,10 +53,13 @@ class Transition:
         locked = self.lock(job)
         return locked if locked and locked.lease == lease else None
 
-    def submit(self, job: JobRow, items: Sequence[dict[str, Any]] = ()) -> None:
+    def submit(self, job: JobRow, items: Sequence[dict[str, Any]] = (), model_ids: Iterable[str] = ()) -> None:
         """`items` are the columns of a job for each video; one with an `error` has failed already."""
         job.owner, job.step_index = self._backend.owner, 0
         self.session.add(job)
+        for model_id in set(model_ids):
+            self.session.flush()
+            self.session.add(JobModelRow(job_id=job.id, model_id=model_id))
         if items:
             self.session.flush()
             shared = {"project": job.project, "kind": "item", "parent_id": job.id, "owner": job.owner}
@@ -64,6 +68,7 @@ class Transition:
                 for position, item in enumerate(items)
             ]
             self.session.connection().execute(insert(JobRow).values(is_long=True), rows)
+            self._recount_items(job)
         self.enter_step(job)
 
     def enter_step(self, job: JobRow) -> None:
@@ -92,8 +97,11 @@ class Transition:
         self._backend.endings.notify_on_commit(self.session, job.id)
         if job.parent_id:
             self._count_item(self.session.get_one(JobRow, job.parent_id), job, error)
-        elif state != "succeeded":
+        elif state != "succeeded" and Step.ITEMS in job.steps:
             self._update_items(job, IS_ACTIVE, state="cancelled", queue=None, lease=None, ended_at=Now())
+            self._recount_items(job)
+        if job.callback_url:
+            queue_callback(self.session, job, job.callback_url)
 
     def end_attempt(self, job: JobRow, cause: str) -> None:
         """Queue the job's step again, unless it has used up its attempts."""
@@ -110,31 +118,43 @@ class Transition:
 
     def retry(self, job: JobRow) -> None:
         """Go on from the step that failed. Of a job over many videos, only what is missing is done."""
-        job = self.lock(job) or job
-        has_failed_items = job.steps == [Step.ITEMS] and job.counts.get("items_failed")
-        if job.parent_id:
-            raise Conflict(f"This is one video of the job {job.parent_id}. Retry that job.")
-        if job.ended_at is None or (job.state == "succeeded" and not has_failed_items):
-            raise Conflict(f"The job's state is {job.state!r}; only a failed or cancelled job can be retried.")
+        locked = self.lock(job)
+        if locked is None:
+            raise NotFound(f"The job {job.id} has expired.")
+        job = locked
+        if reason := why_not_retryable(self.session, job):
+            raise Conflict(reason)
         job.step_index = min(job.step_index, len(job.steps) - 1)
         job.state, job.error, job.ended_at, job.attempts = "queued", None, None, 0
         job.owner = self._backend.owner
-        if Step.ITEMS in job.steps[job.step_index :]:
-            unfinished = (JobRow.state != "succeeded") & JobRow.video_id.is_not(None)
-            self._update_items(job, unfinished, state="queued", error=None, ended_at=None, attempts=0, owner=job.owner)
+        if Step.ITEMS in job.steps:
+            deleted = NotFound("The video was deleted.").to_problem().model_dump()
+            is_gone = JobRow.video_id.is_not(None) & ~HAS_VIDEO
+            self._update_items(job, is_gone, state="failed", error=deleted, video_id=None)
+            if Step.ITEMS in job.steps[job.step_index :]:
+                unfinished = (JobRow.state != "succeeded") & JobRow.video_id.is_not(None)
+                again = {"error": None, "ended_at": None, "attempts": 0, "owner": job.owner}
+                self._update_items(job, unfinished, state="queued", **again)
+            self._recount_items(job)
         self.enter_step(job)
 
     def _update_items(self, parent: JobRow, condition: ColumnElement[bool], **values: Any) -> None:
         self.session.flush()
         self.session.connection().execute(update(JobRow).filter_by(parent_id=parent.id).where(condition).values(values))
 
+    def _recount_items(self, parent: JobRow) -> None:
+        states = select(JobRow.state, func.count()).filter_by(parent_id=parent.id).group_by(JobRow.state)
+        counts = Counter({"items": 0, "items_succeeded": 0, "items_failed": 0})
+        for state, count in self.session.execute(states):
+            counts.update({"items": count, **({_ITEM_COUNTS[state]: count} if state in _ITEM_COUNTS else {})})
+        parent.counts = parent.counts | counts
+
     def _release_items(self, parent: JobRow) -> None:
-        items = select(JobRow.id, JobRow.state, JobRow.steps).filter_by(parent_id=parent.id)
-        rows = self.session.execute(items.order_by(JobRow.position)).all()
-        waiting = [row for row in rows if row.state == "queued"]
-        ended = Counter(_ITEM_COUNTS[row.state] for row in rows if row.state != "queued")
-        parent.counts = parent.counts | {"items": len(rows), "items_succeeded": 0, "items_failed": 0, **ended}
-        parent.stage, parent.done, parent.total = "videos", ended.total(), len(rows)
+        self._recount_items(parent)
+        items = select(JobRow.id, JobRow.steps).filter_by(parent_id=parent.id, state="queued")
+        waiting = self.session.execute(items.order_by(JobRow.position)).all()
+        total = parent.counts["items"]
+        parent.stage, parent.done, parent.total = "videos", total - len(waiting), total
         if not waiting:
             self._leave_items(parent)
         elif not waiting[0].steps:
@@ -147,7 +167,7 @@ class Transition:
 
     def _count_item(self, parent: JobRow, item: JobRow, error: Problem | None) -> None:
         counts = Counter(parent.counts)
-        counts.update({_ITEM_COUNTS[item.state]: 1, **item.counts})
+        counts.update({_ITEM_COUNTS[item.state]: 1, **(item.counts if item.state == "succeeded" else {})})
         parent.counts, parent.done = dict(counts), parent.done + 1
         if parent.steps[parent.step_index : parent.step_index + 1] != [Step.ITEMS]:
             return

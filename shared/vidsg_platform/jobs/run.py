@@ -10,14 +10,16 @@ from pydantic import BaseModel, TypeAdapter
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
+from vidsg_core.errors import Conflict
 from vidsg_core.models import ModelFolder
 from vidsg_core.schemas.api.work import Task
 from vidsg_core.schemas.captions import Caption, ParsedCaption, PlacedSentence
 from vidsg_core.schemas.training import EpochFigures
-from vidsg_platform.db.models import find_model, model_prefix
+from vidsg_platform.db.models import find_model, model_of_job, model_prefix
 from vidsg_platform.db.tables import GraphKind, GraphRow, JobRow, ModelRow, VideoRow
 from vidsg_platform.db.videos import find_video, original_key
 from vidsg_platform.jobs.backend import Backend
+from vidsg_platform.jobs.records import HAS_VIDEO
 from vidsg_platform.jobs.steps import SamplingWork, scratch_prefix
 
 Request = TypeVar("Request", bound=BaseModel)
@@ -51,6 +53,7 @@ class Run:
         self.job, self.lease = job, job.lease or ""
         self.step: str = job.steps[job.step_index]
         self.counts: dict[str, int] = dict(job.counts)
+        self.notes: list[str] = list(job.notes)  # what it could not use
         self.result = job.result
         self.commit: Callable[[Session], None] | None = None  # runs only if the lease is still held
         self.obsolete_prefixes: list[str] = []  # deleted after the commit
@@ -94,6 +97,8 @@ class Run:
     def videos(self) -> list[VideoRow]:
         """In an order that does not depend on how they were uploaded, so that a seed gives one model."""
         with self.database.session() as session:
+            if path := session.scalar(self.video_ids().with_only_columns(JobRow.video_path).where(~HAS_VIDEO).limit(1)):
+                raise Conflict(f"{path} was deleted while the job used it. A retry goes on without it.")
             videos = session.scalars(select(VideoRow).where(VideoRow.id.in_(self.video_ids())))
             return sorted(videos, key=lambda video: (video.sha256, video.path, video.id))
 
@@ -107,7 +112,8 @@ class Run:
 
     def model(self, name: str | None, task: Task) -> tuple[ModelRow, ModelFolder] | tuple[None, None]:
         with self.database.session() as session:
-            row = find_model(session, self.job.project, name, task)
+            row = model_of_job(session, self.job.parent_id or self.job.id, name)
+            row = row or find_model(session, self.job.project, name, task)  # a job of vidsg 0.1 has only the name
         return (row, ModelFolder(self.storage, model_prefix(row.id))) if row else (None, None)
 
     def draft_graph(self, video: VideoRow, decoded: dict[str, Any], kind: GraphKind, **columns: Any) -> GraphRow:

@@ -1,4 +1,4 @@
-"""In the background, every process recovers jobs that were dropped, and deletes what has expired."""
+"""In the background, every process recovers jobs that were dropped, sends callbacks and deletes what has expired."""
 
 import logging
 import threading
@@ -6,22 +6,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 
-from sqlalchemy import ColumnElement, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, func, select, update
 
 from vidsg_core.errors import VidsgError
-from vidsg_platform.db.graphs import delete_empty_terms
-from vidsg_platform.db.models import model_prefix
-from vidsg_platform.db.tables import ContentRow, GraphRow, JobRow, ModelRow, Now, VideoRow, WorkerRow
-from vidsg_platform.db.videos import delete_unused_contents, delete_videos, drawing_key
+from vidsg_platform.db.holds import IS_ACTIVE, IS_TOP_LEVEL
+from vidsg_platform.db.tables import JobRow, Now, WorkerRow
 from vidsg_platform.jobs.backend import Backend
+from vidsg_platform.jobs.callbacks import CallbackSender
+from vidsg_platform.jobs.expiry import HOUR_S, delete_expired
 from vidsg_platform.jobs.failures import DatabaseDown, explain, explained
-from vidsg_platform.jobs.lifecycle import IS_ACTIVE, IS_TOP_LEVEL, Transition, transition
-from vidsg_platform.jobs.steps import scratch_prefix
-from vidsg_platform.storage import DRAFTS_PREFIX
+from vidsg_platform.jobs.lifecycle import Transition, transition
 
-HOUR_S = 3600
-DAY_S = 24 * HOUR_S
-CACHE_PREFIX = "cache"
+CALLBACKS_EVERY_S = 0.5
 
 logger = logging.getLogger(__name__)
 
@@ -53,18 +49,23 @@ class Upkeep:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._stop = threading.Event()
+        self._callbacks = CallbackSender(backend)
 
     def __enter__(self) -> Self:
         self._threads = [
             repeat(self.recover_jobs, self._backend.settings.lease_s / 10, self._stop, first_s=0),
             repeat(self.delete_expired, HOUR_S / 4, self._stop, first_s=0),
         ]
+        if self._backend.settings.callback_prefixes:
+            self._threads.append(repeat(self._callbacks.send_due, CALLBACKS_EVERY_S, self._stop))
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stop.set()
         for thread in self._threads:
             thread.join(timeout=5)
+        if self._backend.owner and self._backend.settings.callback_prefixes:
+            self._callbacks.flush()  # no server may be left to do it
 
     def recover_jobs(self) -> None:
         self._end_orphans()
@@ -120,35 +121,4 @@ class Upkeep:
             return list(session.scalars(select(JobRow).where(*conditions)))
 
     def delete_expired(self) -> None:
-        settings, database, storage = self._backend.settings, self._backend.database, self._backend.storage
-        upload_cutoff = Now() - settings.upload_retention_hours * HOUR_S
-        active_ids = select(JobRow.id).where(IS_TOP_LEVEL, IS_ACTIVE)
-        in_use = select(JobRow.video_id).where(JobRow.id.in_(active_ids) | JobRow.parent_id.in_(active_ids))
-        is_idle = VideoRow.id.not_in(in_use.where(JobRow.video_id.is_not(None)))
-        delete_videos(database, storage, VideoRow.dataset.is_(None), VideoRow.created_at < upload_cutoff, is_idle)
-
-        for job in self._find(IS_TOP_LEVEL, JobRow.ended_at < Now() - settings.job_retention_days * DAY_S):
-            with database.session() as session:
-                storage.delete(scratch_prefix(job.id))
-                if video := job.video_id and session.get(VideoRow, job.video_id):
-                    storage.delete(drawing_key(video.sha256, job.id))
-                if session.get(ModelRow, job.id) is None:
-                    storage.delete(model_prefix(job.id))  # the checkpoint of a training that never finished
-                session.execute(delete(JobRow).filter_by(id=job.id))
-
-        leases = select(JobRow.lease).where(JobRow.queue.is_not(None), JobRow.lease.is_not(None))
-        with database.engine.begin() as connection:
-            connection.execute(delete(GraphRow).where(GraphRow.draft_of.is_not(None), GraphRow.draft_of.not_in(leases)))
-            connection.execute(
-                delete(GraphRow).where(GraphRow.superseded_at < upload_cutoff, GraphRow.job_id.not_in(active_ids))
-            )
-            connection.execute(delete(WorkerRow).where(WorkerRow.seen_at < Now() - DAY_S))
-            # Left by a crash between storing a file and recording its video, or in the middle of a deletion.
-            unused = (ContentRow.uploaded_at < Now() - HOUR_S, ~exists().where(VideoRow.sha256 == ContentRow.sha256))
-            abandoned = connection.scalars(select(ContentRow.sha256).where(*unused)).all()
-        delete_unused_contents(database, storage, abandoned)
-        with database.session() as session:
-            delete_empty_terms(session)
-        storage.delete_older(DRAFTS_PREFIX, HOUR_S)
-        if not self._backend.owner:  # a large cache takes seconds to list, which is too long for one command
-            storage.delete_older(CACHE_PREFIX, settings.cache_retention_days * DAY_S)
+        delete_expired(self._backend)

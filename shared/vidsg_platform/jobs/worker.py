@@ -17,12 +17,13 @@ from vidsg_core.errors import InvalidInput
 from vidsg_core.settings import Settings
 from vidsg_platform import logs
 from vidsg_platform.db.database import upsert
+from vidsg_platform.db.holds import IS_ACTIVE, IS_TOP_LEVEL
 from vidsg_platform.db.tables import JobRow, Now, WorkerRow, new_id
 from vidsg_platform.jobs.attempts import StepFunction, attempt
 from vidsg_platform.jobs.backend import Backend
 from vidsg_platform.jobs.failures import explain
 from vidsg_platform.jobs.leases import attempts_so_far, claim, renew
-from vidsg_platform.jobs.lifecycle import IS_ACTIVE, IS_TOP_LEVEL, transition
+from vidsg_platform.jobs.lifecycle import transition
 from vidsg_platform.jobs.run import Run
 from vidsg_platform.jobs.steps import SERVICES, Step, queue_name
 from vidsg_platform.jobs.upkeep import Upkeep, repeat

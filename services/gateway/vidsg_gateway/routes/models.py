@@ -2,9 +2,8 @@ import tempfile
 from typing import Annotated, BinaryIO, cast
 
 from fastapi import APIRouter, Depends, File, Response
-from sqlalchemy import delete, select
 
-from vidsg_core.errors import InvalidInput
+from vidsg_core.errors import DiskFull, InvalidInput
 from vidsg_core.models import ModelFolder
 from vidsg_core.schemas.api.common import Name, Page
 from vidsg_core.schemas.api.models import Model
@@ -14,8 +13,10 @@ from vidsg_gateway.caller import CallerDep, PagingDep
 from vidsg_gateway.forms import ModelForm, name_of, refuse_repeats
 from vidsg_gateway.model_files import ModelIndex, read_model_file, write_model_file
 from vidsg_gateway.results import BINARY, file_response
-from vidsg_platform.db.models import add_model, describe_model, find_model, model_prefix
+from vidsg_platform.db.models import add_model, describe_model, find_model, model_prefix, project_models, retire_model
 from vidsg_platform.db.tables import ModelRow, new_id
+from vidsg_platform.jobs.failures import explained
+from vidsg_platform.reserve import release_reserve
 
 router = APIRouter(tags=["models"])
 
@@ -35,7 +36,7 @@ TrainedModelDep = Annotated[ModelRow, Depends(_trained_model)]
 def list_models(caller: CallerDep, paging: PagingDep) -> Page[Model]:
     """By name. The first page begins with the built-in model."""
     with caller.database.session() as session:
-        models = select(ModelRow).filter_by(project=caller.project)
+        models = project_models(caller.project)
         page = paging.read(session, models, ModelRow.name, lambda rows: [describe_model(row) for row, _ in rows])
     if paging.cursor is None:
         page.items.insert(0, describe_model(None))
@@ -50,10 +51,19 @@ def get_model(name: Name, caller: CallerDep) -> Model:
 
 @router.delete("/models/{name}", status_code=204)
 def delete_model(model: TrainedModelDep, caller: CallerDep) -> None:
-    """Delete it, with its stored predictions."""
-    with caller.database.session() as session:
-        session.execute(delete(ModelRow).filter_by(id=model.id))
-    caller.storage.delete(model_prefix(model.id))
+    """Delete it, with its stored predictions. A job that uses it, and runs or can be retried, goes on with it."""
+
+    def retire() -> list[str]:
+        with explained(), caller.database.session() as session:
+            return retire_model(session, caller.project, model.name)
+
+    try:
+        obsolete = retire()
+    except DiskFull:
+        release_reserve(caller.settings.home.expanduser())
+        obsolete = retire()
+    for prefix in obsolete:
+        caller.storage.delete(prefix)
 
 
 @router.get("/models/{name}/export", response_class=Response, responses={200: {"content": {"application/zip": BINARY}}})

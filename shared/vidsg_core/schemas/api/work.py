@@ -31,6 +31,7 @@ class ParseRequest(Options):
     captions: list[str] = Field(min_length=1)
     vocabulary: VocabularyChoice = None
     parsing: ParsingOptions = Field(default_factory=ParsingOptions)
+    callback_url: CallbackUrl = None
 
 
 class ParseResult(BaseModel):
@@ -47,6 +48,7 @@ class LabelRequest(LabelOptions):
     describe: DescribeOptions | None = Field(
         None, description="Have a multimodal model write captions for videos with none; `{}` switches it on."
     )
+    callback_url: CallbackUrl = None
 
     @model_validator(mode="after")
     def _check_videos(self) -> Self:
