@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from vidsg_core.events import EventBuilder, in_order
 from vidsg_core.schemas.graphs import Event, FrameGraph
+from vidsg_grounder.indexing import prepare_for_search
 from vidsg_grounder.perceiving import perceived
 from vidsg_platform.db.graphs import write_graph
 from vidsg_platform.db.tables import VideoRow
@@ -47,6 +48,8 @@ def predict(run: Run, work: PredictWork) -> None:
     graph = run.draft_graph(video, decoded, "prediction", **made_by)
     write_graph(run.database, graph, frames())
     events = in_order(ended + builder.finish(end_s))
+    if not work.is_of_a_part:
+        events += prepare_for_search(run, video, graph, record)
 
     def commit(session: Session) -> None:
         if not publish_prediction(session, video, work, graph, events):

@@ -48,7 +48,7 @@ class Broker(ABC):
         return self._prefix + queue
 
     def new_app(self) -> "Celery":
-        from celery import Celery  # most embedded commands never need it
+        from celery.app import Celery  # most embedded commands never need it
 
         app = Celery("vidsg", set_as_current=False, fixups=[])
         app.conf.update(

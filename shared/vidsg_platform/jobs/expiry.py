@@ -14,6 +14,7 @@ from vidsg_platform.db.videos import delete_unused_contents, delete_videos, draw
 from vidsg_platform.jobs.backend import Backend
 from vidsg_platform.jobs.failures import DatabaseDown, explain
 from vidsg_platform.jobs.steps import scratch_prefix
+from vidsg_platform.search.entries import erase_deleted_videos
 from vidsg_platform.storage import DRAFTS_PREFIX
 
 HOUR_S = 3600
@@ -110,6 +111,10 @@ def _unused_contents(backend: Backend) -> None:
             delete_unused_contents(backend.database, backend.storage, [sha256])
 
 
+def _search_vectors(backend: Backend) -> None:
+    erase_deleted_videos(backend.database, backend.storage)
+
+
 def _unfinished_files(backend: Backend) -> None:
     backend.storage.delete_older(DRAFTS_PREFIX, HOUR_S)
     backend.storage.abort_older_uploads(DAY_S)
@@ -126,6 +131,7 @@ _PARTS: list[Callable[[Backend], None]] = [
     _retired_models,
     _rows,
     _unused_contents,
+    _search_vectors,
     _unfinished_files,
     _cached_replies,
 ]

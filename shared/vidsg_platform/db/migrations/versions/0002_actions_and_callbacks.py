@@ -80,3 +80,25 @@ def upgrade() -> None:
         sa.Column("secret", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("project"),
     )
+    _start_learning_jobs_again()
+
+
+def _start_learning_jobs_again() -> None:
+    """Features have changed, so an unfinished job that has perceived its videos must do so again."""
+    names = "id parent_id kind state step_index is_long queue published_at lease attempts ended_at done"
+    jobs = sa.table("jobs", *map(sa.column, names.split()), sa.column("steps", sa.JSON), sa.column("counts", sa.JSON))
+    connection, afresh = op.get_bind(), {"step_index": 0, "attempts": 0, "lease": None, "published_at": 0, "done": 0}
+    unfinished = sa.select(jobs).where(jobs.c.kind.in_(["label", "train", "locate"]), jobs.c.state != "succeeded")
+    for job in connection.execute(unfinished).all():
+        is_active, first_service = job.ended_at is None, job.steps[0].partition(".")[0]
+        own_queue = first_service + (".long" if job.is_long else "") if is_active and first_service != "items" else None
+        items_queue = "grounder.long" if is_active and first_service == "items" else None
+        items = jobs.update().where(jobs.c.parent_id == job.id, jobs.c.state.in_(["queued", "running", "succeeded"]))
+        waiting = {"state": "queued", "ended_at": None} if is_active else {"state": "cancelled"}
+        redone = connection.execute(items.values(afresh | waiting | {"queue": items_queue})).rowcount
+        total = connection.scalar(sa.select(sa.func.count()).where(jobs.c.parent_id == job.id)) or 0
+        failed = total - redone if is_active else total
+        counts = {"items": total, "items_succeeded": 0, "items_failed": failed} if total else {}
+        restarted = afresh | {"queue": own_queue, "counts": counts, "done": failed}
+        connection.execute(jobs.update().where(jobs.c.id == job.id).values(restarted))
+        connection.execute(sa.text("UPDATE graphs SET job_id = NULL WHERE job_id = :id"), {"id": job.id})
