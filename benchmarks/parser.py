@@ -94,7 +94,7 @@ def keyword_actions(text: str, labels: Labels) -> set[Action]:
 def parsed_actions(sentence: Sentence, labels: Labels, *, implied: bool) -> set[Action]:
     triplets = sentence.triplets + (implied_triplets(sentence.triplets) if implied else [])
     actions = {
-        (labels.verb_class(predicate.partition(" ")[0]), labels.classes.object_class(thing))
+        (labels.verb_class(predicate.partition(" ")[0]), labels.classes.object_class(thing or ""))
         for _, predicate, thing in triplets
     }
     return actions | {(verb, None) for verb, _ in actions}

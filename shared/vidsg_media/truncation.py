@@ -17,7 +17,7 @@ _PADDING_BYTES = 1 << 22  # more than nearly any compressed frame
 
 
 def is_cut_short(container: InputContainer, file: BinaryIO, last_time_s: float, last_position: int) -> bool:
-    """`container` has been read to its end. The time, on the file's own clock, and the position are its last packet's."""
+    """`container` has been read through. Its last packet had this time, on its own clock, and ended there."""
     size = container.size or 0
     match container.format.name.split(",")[0]:
         case "mov":

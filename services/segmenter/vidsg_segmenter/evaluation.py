@@ -103,9 +103,9 @@ def evaluate_events(truth_file: EventFile, predictions: EventFile, parse: Parse)
     for line in truth_file.videos():
         truth[line.video.path or line.video.name].append(line)
     matches: Matches[_Video] = Matches(truth)
-    for result in _joined(predictions.videos()):
-        if result.error is None and (path := matches.true_path(result.video)):
-            matches.offer(path, result.video, result)
+    for line in _joined(predictions.videos()):
+        if line.error is None and (path := matches.true_path(line.video)):
+            matches.offer(path, line.video, line)
         report_progress("evaluating", len(matches), len(truth))
     results = {path: matches.best(path) for path in truth}
 

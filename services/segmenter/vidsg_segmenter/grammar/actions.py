@@ -60,7 +60,7 @@ def _named_by_object(deed: Deed, written: Noun) -> str | None:
     if verb in VERBS["performing"] and noun.gerund:  # "does some skating"
         return noun.gerund
     if verb in VERBS["performing"] or verb == "play":
-        return f"{deed.action} {_activity(noun)}"
+        return f"{'playing' if verb == 'play' else 'doing'} {_activity(noun)}"
     return None if verb in VERBS["empty"] or verb in VERBS["light"] else action
 
 

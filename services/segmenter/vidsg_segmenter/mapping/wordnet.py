@@ -43,7 +43,7 @@ def _reader(folder: Path) -> Any:
     import nltk.data  # slow to import, and only this mapping needs it
     from nltk.corpus.reader.wordnet import WordNetCorpusReader
 
-    class InstalledWordNet(WordNetCorpusReader):  # type: ignore[misc]
+    class InstalledWordNet(WordNetCorpusReader):
         def open(self, file: str) -> Any:
             """Debian's package has no `lexnames`, so the lexicographer files go by their numbers."""
             if file == "lexnames":
