@@ -77,7 +77,6 @@ def describe_video(
                 stored.texts.setdefault(frame, []).append(_whole_sentences(text))
                 stored.prompts.setdefault(frame, []).append(prompt)
         stored.save(record)
-        stored.model_copy(update={"writer": ""}).save(record)
     if not stored.texts:
         raise Unavailable(f"The model that describes frames gave only empty replies for {name}.")
     progress("describing", total, total)

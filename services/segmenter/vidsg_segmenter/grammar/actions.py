@@ -40,7 +40,8 @@ def _named_by_verb(deed: Deed, stated: list[Triplet]) -> str | None:
     if verb not in VERBS["posture"]:  # who "drinks behind a door" is drinking
         described = [one for one in described if place_of(one.predicate) == one.predicate]
     things = [one.object for one in described if one.object]
-    is_described = any(not is_a(thing, "abstract", "place", "body") for thing in things)
+    grounds = () if verb in VERBS["posture"] else ("floor", "grass", "sand", "mat")
+    is_described = any(not is_a(thing, "abstract", "place", "body", *grounds) for thing in things)
     return None if is_described or verb in VERBS["empty"] else deed.action
 
 

@@ -101,7 +101,8 @@ def _after_verb(deed: Deed, attachment: Attachment) -> Iterator[Triplet]:
         yield from placed(deed.doers, attachment, deed.clause)
     else:
         worn = on_body(deed.doers, nouns, deed.clause) if preposition in ("with", "in") else []
-        is_rising = preposition == "from" and verb in ("stand", "get", "rise") and any_is(nouns, "seat")
+        is_rising = preposition == "from" and verb in ("stand", "get", "rise")
+        is_rising &= deed.clause.particle == "up" or any_is(nouns, "seat")
         yield from worn or pairs(deed.doers, f"{deed.action} {'up from' if is_rising else preposition}", nouns)
 
 

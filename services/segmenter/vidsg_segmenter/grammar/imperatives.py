@@ -1,6 +1,6 @@
 """Labels and orders, which start with their verb: "open fridge", "Whisk eggs", "Water the plants"."""
 
-from vidsg_core.vocabulary.english.nouns import is_animate
+from vidsg_core.vocabulary.english.nouns import is_a, is_animate
 from vidsg_segmenter.grammar.lexicon import LINKS, VERBS
 from vidsg_segmenter.grammar.tokens import Token, sentence_ranges
 
@@ -42,6 +42,8 @@ def _starts_with_verb(clause: list[Token], is_whole: bool) -> bool:
         is_named = first.entry.thing or any(token.word == "of" for token in rest[:2])
         return is_likely and not is_named
     if is_animate(rest[0].entry.noun or "") and (verb in VERBS["manner"] or verb in VERBS["posture"]):  # "running man"
+        return False
+    if verb in ("empty", "open", "dry") and is_a(rest[0].entry.noun or "", "place"):  # "empty room"
         return False
     # Two words alone are a label in any trade: "weld pipe".
     return is_likely or (
