@@ -12,7 +12,6 @@ from PIL import Image
 @cache
 def photograph(name):
     """One of person, photographer, cat, cup, rocket and flower."""
-    name = "flower" if name == "motorcycle" else name
     return Image.open(files("vidsg_vision.backbones") / "photographs" / f"{name}.jpg").convert("RGB")
 
 

@@ -11,8 +11,10 @@ def perceive_video(run: Run) -> None:
     perceived(run, run.video())
 
 
-def perceived(run: Run, video: VideoRow, start_s: float = 0.0, end_s: float | None = None) -> FeatureRecord:
-    record = FeatureRecord(run.storage, video.sha256, run.fps, start_s, end_s)
+def perceived(
+    run: Run, video: VideoRow, start_s: float = 0.0, end_s: float | None = None, *, fps: float | None = None
+) -> FeatureRecord:
+    record = FeatureRecord(run.storage, video.sha256, fps or run.fps, start_s, end_s)
     if not record.exists():
         try:
             with run.open_video(video) as file:

@@ -1,5 +1,6 @@
 """The device and the arithmetic that suit this machine."""
 
+import logging
 from functools import cache
 
 import torch
@@ -7,39 +8,76 @@ import torch
 from vidsg_core.errors import Unavailable
 from vidsg_vision.backbones.settings import Precision, network_settings
 
+logger = logging.getLogger(__name__)
+
 
 @cache
 def device() -> torch.device:
-    name = network_settings().device
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if name.startswith("cuda") and not torch.cuda.is_available():
-        raise Unavailable(f"VIDSG_DEVICE is {name!r}, but PyTorch finds no CUDA device.")
-    return torch.device(name)
+    settings = network_settings()
+    if settings.device == "auto":
+        return torch.device("cpu") if settings.precision == "int8" else _best_device()
+    if fault := _fault_of(settings.device):
+        raise Unavailable(f"VIDSG_DEVICE is {settings.device!r}, but PyTorch cannot compute there: {fault}")
+    return torch.device(settings.device)
+
+
+def _best_device() -> torch.device:
+    for name in _accelerators():
+        if not (fault := _fault_of(name)):
+            return torch.device(name)
+        logger.warning("PyTorch cannot compute on %s (%s), so vidsg does without it.", name, fault)
+    return torch.device("cpu")
+
+
+def _accelerators() -> list[str]:
+    """The GPU with the most free memory comes first, so that workers on one machine spread over its GPUs."""
+    if not torch.cuda.is_available():
+        return ["mps"] if torch.backends.mps.is_available() else []
+    names = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    return sorted(names, key=_free_bytes, reverse=True) if len(names) > 1 else names
+
+
+def _free_bytes(name: str) -> int:
+    try:
+        return torch.cuda.mem_get_info(name)[0]
+    except RuntimeError:
+        return 0
+
+
+def _fault_of(name: str) -> str | None:
+    """A device may be present and yet have no kernels in this build of PyTorch, which only trying it shows."""
+    try:
+        ones = torch.ones(8, 8, device=name)
+        (ones @ ones).sum().item()
+    except (RuntimeError, AssertionError) as error:  # A build without CUDA asserts.
+        return str(error).strip().splitlines()[0]
+    return None
 
 
 def matrix_instructions() -> list[str]:
-    """The processor's instruction sets that matter to matrix products."""
-    has = torch.cpu.get_capabilities()
-    names = ("avx2", "avx512_f", "avx_vnni", "avx512_vnni", "avx512_bf16", "amx_int8", "amx_bf16", "neon")
+    """The processor's instruction sets that matter to matrix products, less those that PyTorch is held back from."""
+    has, names = torch.cpu.get_capabilities(), ["avx2", "avx_vnni", "neon"]
+    if torch.backends.cpu.get_cpu_capability() == "AVX512":
+        names += ["avx512_f", "avx512_vnni", "avx512_bf16", "amx_int8", "amx_bf16"]
     return [name for name in names if has.get(name)]
 
 
 @cache
 def precision() -> Precision:
     """What the image backbones run in."""
+    has_int8 = device().type == "cpu" and "avx2" in matrix_instructions() and torch.backends.mkldnn.is_available()
+    best: Precision = "int8" if has_int8 else "float32" if device().type == "cpu" else "float16"
     chosen = network_settings().precision
-    if chosen != "auto":
-        return chosen
-    if device().type == "cuda":
-        return "float16"
-    # Without VNNI, int8 products can saturate and gain little.
-    return "int8" if {"avx_vnni", "avx512_vnni"} & set(matrix_instructions()) else "float32"
+    if chosen == "int8" and not has_int8:
+        logger.warning("int8 runs on x86 processors with AVX2 alone, so vidsg uses %s on %s.", best, device())
+        return best
+    return best if chosen == "auto" else chosen
 
 
 @cache
 def float_dtype() -> torch.dtype:
-    """What the networks that stay in PyTorch run in."""
+    """What is not in int8 runs in this."""
     if precision() != "int8":
         return getattr(torch, precision())
-    return torch.bfloat16 if "avx512_bf16" in matrix_instructions() else torch.float32
+    has_bfloat16 = "avx512_bf16" in matrix_instructions() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return torch.bfloat16 if has_bfloat16 else torch.float32

@@ -9,17 +9,16 @@ import torch
 from vidsg_core.arrays import unit
 from vidsg_vision.backbones.cells import Cells, EncodeFrames
 from vidsg_vision.backbones.checkpoints import Checkpoint
-from vidsg_vision.backbones.devices import device, float_dtype
+from vidsg_vision.backbones.devices import float_dtype
 from vidsg_vision.backbones.loading import load_once
 from vidsg_vision.backbones.model_files import encoder_fingerprint
 from vidsg_vision.backbones.patches import PatchGrid
 from vidsg_vision.backbones.runtime import load_runtime
 from vidsg_vision.backbones.settings import OPEN_CLIP_PREFIX, network_settings
-from vidsg_vision.backbones.siglip import SiglipBackbone, SiglipPoolingHead
+from vidsg_vision.backbones.siglip import SIGLIP_SHAPE, SiglipBackbone
 from vidsg_vision.backbones.streams import PictureStream, reuses_tokens
 from vidsg_vision.backbones.text_cache import TextCache
-from vidsg_vision.backbones.text_models import TextTower
-from vidsg_vision.backbones.threads import limit_threads
+from vidsg_vision.backbones.text_models import TextDesign, TextTower
 
 
 class Encoder(Protocol):
@@ -36,11 +35,10 @@ class Encoder(Protocol):
 class SiglipEncoder:
     def __init__(self, name: str) -> None:
         self._runtime = load_once(lambda: load_runtime(SiglipBackbone, Checkpoint(name)))
-        self._head = load_once(lambda: SiglipPoolingHead(Checkpoint(name)).to(device(), float_dtype()))
-        self._text_tower = load_once(lambda: TextTower(Checkpoint(name), "SiglipTextModel"))
+        self._text_tower = TextTower(name, TextDesign("text_model", "text_model.head", SIGLIP_SHAPE, is_causal=False))
 
     def open_stream(self) -> EncodeFrames:
-        runtime, width = self._runtime(), self._head().mix.in_features
+        runtime = self._runtime()
         stream = PictureStream(runtime, PatchGrid(runtime.grid_side, runtime.grid_side))
 
         def encode(pictures: Sequence[np.ndarray], watched: np.ndarray) -> list[Cells]:
@@ -48,17 +46,16 @@ class SiglipEncoder:
                 outputs = [stream.update(pixels, stream.stale(pixels, watched)) for pixels in pictures]
             else:
                 outputs = stream.run_whole(pictures)
-            return [Cells(*np.hsplit(each, [width])) for each in outputs]
+            return [Cells(*np.hsplit(each, [runtime.backbone.width])) for each in outputs]
 
         return encode
 
-    @torch.inference_mode()
     def finish(self, pooled: np.ndarray) -> np.ndarray:
-        with limit_threads(1):
-            return unit(self._head()(torch.from_numpy(pooled).to(device(), float_dtype())).float().cpu().numpy())
+        runtime = self._runtime()
+        return unit(runtime.run(runtime.backbone.finish, torch.from_numpy(pooled).float()))
 
     def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
-        return self._text_tower().embed(texts, pad_fully=True)  # It was trained so, and reads the last token.
+        return self._text_tower.embed(texts)
 
 
 @load_once

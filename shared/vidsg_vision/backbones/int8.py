@@ -1,115 +1,96 @@
-"""Backbones in int8 through OpenVINO. Each is quantised once per machine and cached."""
+"""Linear layers in int8, through the oneDNN kernels that PyTorch has for x86."""
 
-import hashlib
-import subprocess
-import sys
-import weakref
-from itertools import chain
-from pathlib import Path
-from queue import Empty, SimpleQueue
+from collections.abc import Callable
+from functools import cache
 
-import numpy as np
 import torch
-from filelock import FileLock
-from torch import Tensor
+from torch import Tensor, nn
 
-from vidsg_core.errors import Unavailable
-from vidsg_core.progress import Progress
-from vidsg_vision.backbones.checkpoints import Checkpoint
-from vidsg_vision.backbones.devices import float_dtype
-from vidsg_vision.backbones.model_files import weight_files
-from vidsg_vision.backbones.settings import network_settings
-from vidsg_vision.backbones.threads import PASS_THREADS
-from vidsg_vision.backbones.vit import Backbone, Session
+from vidsg_vision.backbones.layers import ACTIVATIONS, Affine, Layers, Weights
 
-# OpenVINO and NNCF report usage from the moment they are imported, unless this package is missing.
-sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-
-import openvino  # noqa: E402
-
-RECIPE_VERSION = 1
-QUANTISING_STEPS = 4
-SHAPE_FIELDS = ("patch_px", "grid_side", "extra_tokens", "width")
-FIXED_INPUTS = 3  # patches, cells and slots come before the memory
+# Adding this rounds a float32 to a whole number, which its lowest byte then holds. Casting is several times slower.
+ROUNDER = 1.5 * 2**23
+# oneDNN's name and algorithm for each activation that it can apply as it writes a product.
+FUSED = {"none": ("none", ""), "silu": ("swish", ""), "gelu": ("gelu", "none"), "gelu_pytorch_tanh": ("gelu", "tanh")}
+# What an activation gives is never below this, and a token's byte for zero leaves room for it.
+LEAST_ACTIVATION, ACTIVATION_ZERO = -0.28, 32
 
 
-class Int8Runtime:
-    def __init__(self, kind: type[Backbone], checkpoint: Checkpoint, progress: Progress) -> None:
-        path = _cache_path(checkpoint)
-        with FileLock(path.with_name("quantising.lock")):  # one for all, as each takes gigabytes
-            if not path.exists():
-                _quantise_apart(kind, checkpoint, path, progress)
-        core = openvino.Core()
-        model = core.read_model(path)
-        self.patch_px, self.grid_side, self._extra_tokens, self._width = (
-            model.get_rt_info(name).astype(int) for name in SHAPE_FIELDS
-        )
-        self._memory_count = len(model.inputs) - FIXED_INPUTS
-        self._memory_type = openvino.Type.bf16 if float_dtype() == torch.bfloat16 else openvino.Type.f32
-        boundary = openvino.preprocess.PrePostProcessor(model)
-        for index in range(self._memory_count):
-            boundary.input(FIXED_INPUTS + index).tensor().set_element_type(self._memory_type)
-            boundary.output(1 + index).tensor().set_element_type(self._memory_type)
-        options = {
-            "NUM_STREAMS": kind.passes_at_once,
-            "INFERENCE_NUM_THREADS": kind.passes_at_once * PASS_THREADS,
-            "ENABLE_CPU_PINNING": False,
+class Int8Dense(nn.Module):
+    """`weight`, int8 [O, I], counts in `weight_steps` [O]. Inputs become bytes in one of three ways.
+
+    Pixels are bytes already. Most other inputs have calibrated `input_gains` and `input_zeros` [I]. What follows an
+    activation is too unpredictable for that, so it is scaled token by token and the bias, `late_bias`, comes after.
+    """
+
+    def __init__(self, parts: Weights, activation: str, *, as_convolution: bool) -> None:
+        super().__init__()
+        weight, self._as_convolution = parts["weight"], as_convolution
+        self._parts = {name: tensor.clone() for name, tensor in parts.items() if name != "weight"}
+        self._offsets = parts.get("input_zeros", torch.tensor(float(ACTIVATION_ZERO))) + ROUNDER
+        self._no_zeros, steps = torch.zeros(len(weight), dtype=torch.int64), parts["weight_steps"]
+        is_fused = not (as_convolution and activation.startswith("gelu"))
+        self._fused, self._afterwards = (activation, "none") if is_fused else ("none", activation)
+        if as_convolution:
+            self._weight = torch.ops.onednn.qconv_prepack(
+                weight[..., None, None], steps, 1.0, 0, [1, 1], [0, 0], [1, 1], 1, [1, weight.shape[1], 1, 192]
+            )
+        else:
+            self._weight = torch.ops.onednn.qlinear_prepack(weight, [192, weight.shape[1]])
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """[..., I] -> float32 [..., O]"""
+        rows, parts = inputs.flatten(0, -2), self._parts
+        if "late_bias" in parts:
+            steps = (rows.amax(1, keepdim=True) / (255 - ACTIVATION_ZERO)).clamp_(-LEAST_ACTIVATION / ACTIVATION_ZERO)
+            rounded = torch.addcmul(self._offsets, rows, 1 / steps)
+            outputs = self._multiply(_lowest_bytes(rounded)).mul_(steps).add_(parts["late_bias"])
+        elif "input_gains" in parts:
+            rounded = torch.addcmul(self._offsets, rows, parts["input_gains"]).clamp_(ROUNDER, ROUNDER + 255)
+            outputs = self._multiply(_lowest_bytes(rounded))
+        else:
+            outputs = self._multiply(rows)
+        return ACTIVATIONS[self._afterwards](outputs).unflatten(0, inputs.shape[:-1])
+
+    def _multiply(self, rows: Tensor) -> Tensor:
+        operands = (1.0, 0, self._weight, self._parts["weight_steps"], self._no_zeros, self._parts["bias"])
+        name, algorithm = FUSED[self._fused]
+        result = (1.0, 0, torch.float32, name, [], algorithm)
+        if not self._as_convolution:
+            return torch.ops.onednn.qlinear_pointwise(rows, *operands, *result)
+        picture = rows[None, None].permute(0, 3, 1, 2)  # one line of pixels, with channels last
+        return torch.ops.onednn.qconv_pointwise(picture, *operands, [1, 1], [0, 0], [1, 1], 1, *result)[0, :, 0].T
+
+
+def _lowest_bytes(rounded: Tensor) -> Tensor:
+    return rounded.view(torch.int32).to(torch.uint8)
+
+
+@cache
+def has_vnni() -> bool:
+    """Without VNNI, two products of bytes are added in 16 bits, which saturate.
+
+    Trying it also tells when `ONEDNN_MAX_CPU_ISA` holds the kernels below what the processor has.
+    """
+    weight = torch.full((64, 64), 127, dtype=torch.int8)
+    parts = {"weight": weight, "weight_steps": torch.ones(64), "bias": torch.zeros(64)}
+    sums = Int8Dense(parts, "none", as_convolution=False)(torch.full((16, 64), 255, dtype=torch.uint8))
+    return bool((sums == 64 * 127 * 255).all())
+
+
+def largest_weight() -> int:
+    """With 7 bits no sum of two products can saturate: 2 * 255 * 63 < 32767."""
+    return 127 if has_vnni() else 63
+
+
+class Int8Layers(Layers):
+    def __init__(self, weights: Weights, quantised: Weights, dtype: torch.dtype) -> None:
+        super().__init__(weights, torch.device("cpu"), dtype)
+        self._quantised = quantised
+
+    def dense(self, key: str, make: Callable[[], Affine], activation: str = "none") -> nn.Module:
+        # Without VNNI oneDNN's matrix product packs the weights anew in every call. Its 1 x 1 convolution does not.
+        parts = {
+            name.removeprefix(f"{key}/"): part for name, part in self._quantised.items() if name.startswith(f"{key}/")
         }
-        self._compiled = core.compile_model(boundary.build(), "CPU", options)
-        self._spare: SimpleQueue[tuple[openvino.InferRequest, list[list[openvino.Tensor]]]] = SimpleQueue()
-
-    def session(self, token_count: int) -> Session:
-        try:  # Fresh memory costs as much as a tenth of a pass, so that of ended sessions is used again.
-            request, memories = self._spare.get_nowait()
-        except Empty:
-            request = self._compiled.create_infer_request()
-            # Each call writes the memory that the next one reads, so two sets take turns and nothing is copied.
-            memories = [[openvino.Tensor(self._memory_type, [1]) for _ in range(self._memory_count)] for _ in "ab"]
-        for tensor in chain(*memories):
-            tensor.shape = [1, token_count + self._extra_tokens, self._width]
-
-        def run(patches: Tensor, cells: Tensor, slots: Tensor) -> np.ndarray:
-            fixed = [openvino.Tensor(tensor.contiguous().numpy()) for tensor in (patches[None], cells, slots)]
-            request.set_input_tensors(dict(enumerate(fixed + memories[0])))
-            request.set_output_tensors(dict(enumerate(memories[1], start=1)))
-            request.start_async()
-            request.wait()
-            memories.reverse()
-            return request.get_output_tensor(0).data[0].copy()
-
-        weakref.finalize(run, self._spare.put, (request, memories))
-        return run
-
-    def run_whole(self, patches: Tensor, cells: Tensor) -> np.ndarray:
-        run, slots = self.session(len(cells)), torch.arange(len(cells))
-        return np.stack([run(picture, cells, slots) for picture in patches])
-
-
-def _cache_path(checkpoint: Checkpoint) -> Path:
-    weights = weight_files(checkpoint.folder)[0].resolve()
-    identity = f"{RECIPE_VERSION} {openvino.__version__} {weights} {weights.stat().st_mtime_ns}"
-    folder = network_settings().cache / "int8"
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder / f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}.xml"
-
-
-def _quantise_apart(kind: type[Backbone], checkpoint: Checkpoint, path: Path, progress: Progress) -> None:
-    """In a process of its own, which takes its gigabytes with it and keeps NNCF off standard output."""
-    stage = f"preparing {checkpoint.name} (once)"
-    progress(stage, 0, QUANTISING_STEPS)
-    command = [sys.executable, "-P", "-m", f"{__package__}.quantise", f"{kind.__module__}:{kind.__name__}"]
-    command += [str(checkpoint.folder), str(path)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8") as process:
-        assert process.stdout is not None
-        line = ""
-        try:
-            for line in process.stdout:
-                if line.strip().isdigit():
-                    progress(stage, int(line), QUANTISING_STEPS)
-        except BaseException:
-            process.kill()
-            raise
-    if process.returncode:
-        raise Unavailable(
-            f"{checkpoint.name} could not be quantised ({line.strip()}). VIDSG_PRECISION=float32 runs it as it is."
-        )
+        return Int8Dense(parts, activation, as_convolution=not has_vnni())

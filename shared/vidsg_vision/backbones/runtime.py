@@ -1,6 +1,7 @@
-"""Running a backbone: in PyTorch here, or in int8 through `int8.py`."""
+"""Running a backbone in PyTorch, on this machine's device and in its arithmetic."""
 
-from typing import Protocol
+from collections.abc import Callable
+from typing import Generic, TypeVar
 
 import numpy as np
 import torch
@@ -9,51 +10,41 @@ from torch import Tensor
 from vidsg_core.progress import report_progress
 from vidsg_vision.backbones.checkpoints import Checkpoint
 from vidsg_vision.backbones.devices import device, float_dtype, precision
+from vidsg_vision.backbones.int8 import Int8Layers
+from vidsg_vision.backbones.layers import Layers
+from vidsg_vision.backbones.quantising import quantised_weights
 from vidsg_vision.backbones.threads import network_pass
-from vidsg_vision.backbones.vit import Backbone, Session
+from vidsg_vision.backbones.vit import Backbone
+
+Network = TypeVar("Network", bound=Backbone)
+
+# (patches uint8 [n, P], cells [n], rows [n]) -> outputs [n, O]. It remembers the tokens of earlier calls.
+Session = Callable[[Tensor, Tensor, Tensor], np.ndarray]
 
 
-class Runtime(Protocol):
-    patch_px: int
-    grid_side: int
+class Runtime(Generic[Network]):
+    def __init__(self, backbone: Network) -> None:
+        self.backbone, self.patch_px, self.grid_side = backbone, backbone.patch_px, backbone.grid_side
 
-    def session(self, token_count: int) -> Session:
-        """For a series of pictures of one size. The first call must cover every slot."""
+    @torch.inference_mode()
+    def run(self, function: Callable[..., Tensor], *inputs: Tensor) -> np.ndarray:
+        """`function` is the backbone or a part of it."""
+        with network_pass():
+            return function(*(tensor.to(self.backbone.positions.device) for tensor in inputs)).float().cpu().numpy()
+
+    def session(self, patch_count: int) -> Session:
+        """For a series of pictures of one size. The first call must cover every patch."""
+        memory = self.backbone.new_memory(patch_count)
+        return lambda patches, cells, rows: self.run(self.backbone, patches[None], cells, rows, memory)[0]
 
     def run_whole(self, patches: Tensor, cells: Tensor) -> np.ndarray:
         """patches uint8 [B, N, P], cells [N] -> outputs [B, N, O]"""
+        return self.run(self.backbone, patches, cells)
 
 
-class TorchRuntime:
-    def __init__(self, backbone: Backbone, target: torch.device, dtype: torch.dtype) -> None:
-        self.patch_px, self.grid_side = backbone.patch_px, backbone.grid_side
-        self._backbone, self._device = backbone.to(target, dtype).eval(), target
-
-    @torch.inference_mode()
-    def _run(self, *inputs: Tensor) -> tuple[np.ndarray, list[Tensor]]:
-        with network_pass():
-            outputs, *memory = self._backbone(*(tensor.to(self._device) for tensor in inputs))
-            return outputs.float().cpu().numpy(), memory
-
-    def session(self, token_count: int) -> Session:
-        backbone = self._backbone
-        blank = backbone.positions.new_zeros(1, token_count + backbone.extra_tokens, backbone.width)
-        memory = [blank] * (2 * len(backbone.blocks))
-
-        def run(patches: Tensor, cells: Tensor, slots: Tensor) -> np.ndarray:
-            outputs, memory[:] = self._run(patches[None], cells, slots, *memory)
-            return outputs[0]
-
-        return run
-
-    def run_whole(self, patches: Tensor, cells: Tensor) -> np.ndarray:
-        return self._run(patches, cells, torch.arange(len(cells)))[0]
-
-
-def load_runtime(kind: type[Backbone], checkpoint: Checkpoint) -> Runtime:
+def load_runtime(kind: type[Network], checkpoint: Checkpoint) -> Runtime[Network]:
     report_progress(f"loading {checkpoint.name}", 0, 1)
     if precision() == "int8":
-        from vidsg_vision.backbones.int8 import Int8Runtime
-
-        return Int8Runtime(kind, checkpoint, report_progress)
-    return TorchRuntime(kind(checkpoint), device(), float_dtype())
+        quantised = quantised_weights(kind, checkpoint)
+        return Runtime(kind(checkpoint, Int8Layers(checkpoint.tensors(""), quantised, float_dtype())))
+    return Runtime(kind(checkpoint, Layers(checkpoint.tensors(""), device(), float_dtype())))

@@ -10,6 +10,7 @@ from pydantic import Field
 from vidsg_core.settings import EnvironmentSettings
 
 Precision = Literal["int8", "bfloat16", "float16", "float32"]
+VIDEO_ENCODER = "microsoft/xclip-base-patch32"
 OPEN_CLIP_PREFIX = "open_clip:"
 
 
@@ -23,7 +24,7 @@ class NetworkSettings(EnvironmentSettings):
         description="A SigLIP checkpoint or its folder, or `open_clip:ARCHITECTURE/PRETRAINED`.",
     )
     describer: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
-    device: str = Field("auto", description="`auto`, `cpu`, `cuda` or `cuda:N`.")
+    device: str = Field("auto", description="`auto`, `cpu`, `cuda`, `cuda:N` or `mps`.")
     precision: Precision | Literal["auto"] = "auto"
     reuse: bool = Field(True, description="Compute only the parts of a frame that changed.")
     cache: Path = Field(

@@ -9,12 +9,13 @@ from vidsg_vision.backbones.devices import device, matrix_instructions, precisio
 from vidsg_vision.backbones.encoder import encoder
 from vidsg_vision.backbones.settings import network_settings
 from vidsg_vision.backbones.streams import reuses_tokens
+from vidsg_vision.backbones.video_encoder import video_runtime
 
 
 def describe_runtime() -> dict[str, str]:
     settings, on_gpu = network_settings(), device().type == "cuda"
     return {
-        "device": torch.cuda.get_device_name(device()) if on_gpu else f"cpu, {torch.get_num_threads()} threads",
+        "device": torch.cuda.get_device_name(device()) if on_gpu else f"{device()}, {torch.get_num_threads()} threads",
         "instructions": " ".join(matrix_instructions()),
         "precision": precision(),
         "reuse": "on" if reuses_tokens() else "off",
@@ -25,7 +26,8 @@ def describe_runtime() -> dict[str, str]:
 
 
 def prepare_networks(progress: Progress) -> None:
-    """Downloads the detector and the encoder, and quantises them where this machine runs int8."""
+    """Downloads the detector and the encoders, and quantises them where this machine runs int8."""
     with reporting_to(progress):
         detector().open_stream(np.zeros((1, 1, 3), np.uint8), 1)
         encoder().open_stream()
+        video_runtime()

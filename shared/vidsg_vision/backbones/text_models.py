@@ -1,51 +1,90 @@
-"""The text towers of the detector and the encoder. Importing transformers takes seconds, so it is put off."""
+"""The text towers of the detector and the two encoders."""
 
 import threading
 from collections.abc import Sequence
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 
 from vidsg_core.arrays import unit
 from vidsg_core.progress import report_progress
 from vidsg_vision.backbones.checkpoints import Checkpoint
 from vidsg_vision.backbones.devices import device, float_dtype
+from vidsg_vision.backbones.layers import Layers
+from vidsg_vision.backbones.loading import load_once
+from vidsg_vision.backbones.transformer import Block, BlockShape
 
-BATCH_SIZE = 48
+BATCH_SIZE = 16
+
+
+class TextDesign(NamedTuple):
+    prefix: str  # of its weights in the checkpoint
+    projection: str
+    default_shape: BlockShape
+    # CLIP's is causal and is read at the end of the text. SigLIP's sees all its padding and is read at the last token.
+    is_causal: bool
 
 
 def quiet_transformers() -> Any:
+    """Importing it takes seconds, so it is put off."""
     import transformers
 
-    transformers.logging.set_verbosity_error()  # It would list every weight of a checkpoint that goes unused.
+    transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     return transformers
 
 
 class TextTower:
-    def __init__(self, checkpoint: Checkpoint, class_name: str, projection: torch.Tensor | None = None) -> None:
-        transformers = quiet_transformers()
-        model = getattr(transformers, class_name).from_pretrained(checkpoint.folder, dtype=float_dtype())
-        self._model = model.to(device()).eval()
-        self._tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.folder)
-        self._projection, self._tokenizing = projection, threading.Lock()  # A call sets the tokenizer's padding.
+    def __init__(self, name: str, design: TextDesign) -> None:
+        self._name, self._design = name, design
+        self._tokenizer = load_once(lambda: quiet_transformers().AutoTokenizer.from_pretrained(Checkpoint(name).folder))
+        self._tokenizing = threading.Lock()  # A call sets the tokenizer's padding.
 
     @torch.inference_mode()
-    def embed(self, texts: Sequence[str], *, pad_fully: bool) -> np.ndarray:
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
         """[N, D], unit length."""
-        pooled = []
+        tokenizer, network, embedded = self._tokenizer(), _text_network(self._name, self._design), []
         for start in range(0, len(texts), BATCH_SIZE):
-            if start:
+            if len(texts) > 4 * BATCH_SIZE:
                 report_progress("embedding sentences", start, len(texts))
             with self._tokenizing:
-                tokens = self._tokenizer(
+                ids = tokenizer(
                     [text.lower() for text in texts[start : start + BATCH_SIZE]],
-                    padding="max_length" if pad_fully else "longest",
+                    padding="longest" if self._design.is_causal else "max_length",
                     truncation=True,
-                    max_length=self._model.config.max_position_embeddings,
+                    max_length=len(network.positions),
                     return_tensors="pt",
-                )
-            pooled.append(self._model(**tokens.to(device())).pooler_output.float().cpu())
-        embeddings = torch.cat(pooled)
-        return unit((embeddings if self._projection is None else embeddings @ self._projection.T).numpy())
+                ).input_ids
+            embedded.append(network(ids).float().cpu().numpy())
+        return unit(np.concatenate(embedded))
+
+
+class _TextNetwork(nn.Module):
+    def __init__(self, checkpoint: Checkpoint, design: TextDesign) -> None:
+        super().__init__()
+        layers, prefix = Layers(checkpoint.tensors(""), device(), float_dtype()), design.prefix
+        config = checkpoint.read_json("config.json")["text_config"]
+        shape, depth = design.default_shape.configured(config), config.get("num_hidden_layers", 12)
+        self.is_causal = design.is_causal
+        self.words = layers.weights[f"{prefix}.embeddings.token_embedding.weight"]  # stays in its file
+        self.positions = layers.constant(layers.weights[f"{prefix}.embeddings.position_embedding.weight"])
+        self.blocks = nn.ModuleList(Block(layers, f"{prefix}.encoder.layers.{i}", shape) for i in range(depth))
+        self.final_norm = layers.norm(f"{prefix}.final_layer_norm", shape.epsilon)
+        self.projection = layers.linear(design.projection)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        """[N, L] -> [N, D]"""
+        tokens = self.words[ids].to(self.positions.device) + self.positions[: ids.shape[1]]
+        for block in self.blocks:
+            tokens = block(tokens, causal=self.is_causal)
+        read_at = ids.argmax(dim=1) if self.is_causal else -1  # CLIP's end token has the highest number.
+        return self.projection(self.final_norm(tokens[torch.arange(len(ids)), read_at]))
+
+
+# Each takes hundreds of megabytes and is soon made again, so only the last one used stays in memory.
+@lru_cache(maxsize=1)
+def _text_network(name: str, design: TextDesign) -> _TextNetwork:
+    return _TextNetwork(Checkpoint(name), design)

@@ -15,10 +15,6 @@ def _nothing() -> np.ndarray:
 class Regions(Detections):
     encoder_embeddings: np.ndarray  # [R, D], unit length: the encoder's embedding, pooled over the box
 
-    def logits(self, queries: np.ndarray) -> np.ndarray:
-        """queries [Q, C] -> [R, Q]"""
-        return (self.embeddings @ queries.T + self.class_terms[:, :1]) * self.class_terms[:, 1:]
-
 
 @dataclass
 class FrameFeatures:
@@ -31,4 +27,6 @@ class FrameFeatures:
     person_embedding: np.ndarray = field(default_factory=_nothing)  # [D], around the main person, else the frame's
     person_box: np.ndarray = field(default_factory=_nothing)  # [4], zeros where there is none
     motion: float = 0.0  # the share of the frame that differs from the one before
+    clip_embedding: np.ndarray = field(default_factory=_nothing)  # [C], unit length: of the 2 s that hold the frame
+    clip_box: np.ndarray = field(default_factory=_nothing)  # [4], the part of those frames that it shows
     given_embeddings: np.ndarray = field(default_factory=_nothing)  # [B, D], of the caller's own boxes; not stored

@@ -13,10 +13,10 @@ from pydantic import BaseModel
 from vidsg_core.store import FileStore
 from vidsg_vision.features.frames import FrameFeatures
 from vidsg_vision.features.packing import Timeline, pack_frames, pack_timeline, unpack_frames, unpack_timeline
-from vidsg_vision.features.sets import FeatureSet, detector_recipe, encoder_recipe
+from vidsg_vision.features.sets import FeatureSet, detector_recipe, encoder_recipe, video_encoder_recipe
 
-# Raise it with any change to the code that alters the stored values or their layout.
-RECIPE_VERSION = 2
+# Raise a set's version with any change to the code that alters the stored values or their layout.
+REGIONS_VERSION, CLIPS_VERSION = 2, 1
 CHUNK_FRAMES = 64
 TIMELINES_KEPT = 4
 
@@ -38,7 +38,7 @@ _timelines_lock = threading.Lock()
 
 
 class FeatureRecord:
-    """The feature set `regions`, which every step reads."""
+    """The two feature sets that every step reads: `regions`, and `clips`, which is made from it."""
 
     def __init__(
         self, storage: FileStore, content_hash: str, fps: float, start_s: float = 0.0, end_s: float | None = None
@@ -46,8 +46,9 @@ class FeatureRecord:
         """A range of a video is a record of its own, with a clock that starts at 0, as if it had been cut out."""
         self.storage, self.content_hash, self.fps = storage, content_hash, float(fps)
         self.start_s, self.end_s = float(start_s), math.inf if end_s is None else float(end_s)
-        self._files = self.feature_set("regions", detector_recipe() | encoder_recipe() | {"version": RECIPE_VERSION})
+        self._files = self.feature_set("regions", detector_recipe() | encoder_recipe() | {"version": REGIONS_VERSION})
         self.prefix = self._files.prefix
+        self._clips = self.feature_set("clips", video_encoder_recipe() | {"version": CLIPS_VERSION, "of": self.prefix})
 
     def feature_set(self, name: str, recipe: dict[str, object]) -> FeatureSet:
         """Another set for the same frames. One that is made from this record has its `prefix` in the recipe."""
@@ -55,6 +56,12 @@ class FeatureRecord:
         return FeatureSet(self.storage, self.content_hash, name, recipe | frames)
 
     def exists(self) -> bool:
+        return self._clips.has("whole") and self.has_regions()
+
+    def has_clips(self, index: int) -> bool:
+        return self._clips.has(_chunk_name(index))
+
+    def has_regions(self) -> bool:
         return self.storage.exists(f"{self.prefix}/summary.json")
 
     @cached_property
@@ -81,6 +88,12 @@ class FeatureRecord:
 
     def chunk(self, index: int, frames: slice = slice(None)) -> list[FrameFeatures]:
         """Frames from `index * CHUNK_FRAMES` on; `frames` counts from there."""
+        found, clips = self.chunk_without_clips(index, frames), self._clips.read(_chunk_name(index))
+        for frame, embedding, box in zip(found, clips["embeddings"][frames], clips["boxes"][frames], strict=True):
+            frame.clip_embedding, frame.clip_box = embedding.astype(np.float32), box
+        return found
+
+    def chunk_without_clips(self, index: int, frames: slice = slice(None)) -> list[FrameFeatures]:
         return unpack_frames(self._files.read(_chunk_name(index)), frames)
 
     def chunks(self) -> Iterator[list[FrameFeatures]]:
@@ -107,7 +120,17 @@ class FeatureRecord:
         self, index: int, frames: Sequence[FrameFeatures], timeline: Timeline, *, restarts: bool = True
     ) -> None:
         arrays = pack_frames(frames) | pack_timeline(timeline) | {"restarts": np.array([restarts])}
+        self.write_clips(index, frames)
         self._files.write(_chunk_name(index), arrays)
+
+    def write_clips(self, index: int, frames: Sequence[FrameFeatures]) -> None:
+        embeddings, boxes = np.stack([each.clip_embedding for each in frames]), [each.clip_box for each in frames]
+        self._clips.write(_chunk_name(index), {"embeddings": embeddings.astype(np.float16), "boxes": np.stack(boxes)})
+
+    def finish_clips(self) -> None:
+        """Marks the set whole, if it is."""
+        if all(map(self.has_clips, range(self.chunk_count))):
+            self._clips.write("whole", {})
 
     def finish(self, summary: RecordSummary) -> None:
         self.summary = summary
@@ -119,6 +142,7 @@ class FeatureRecord:
         timeline["motion"][0] = timeline["motion"][:2][-1]  # The first frame borrows the second's.
         self._files.write("timeline", timeline)
         self.storage.write(f"{self.prefix}/summary.json", summary.model_dump_json().encode())
+        self.finish_clips()
 
 
 def _chunk_name(index: int) -> str:

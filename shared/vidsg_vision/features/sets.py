@@ -8,7 +8,7 @@ from safetensors.numpy import load, save
 
 from vidsg_core.store import FileStore, features_prefix
 from vidsg_vision.backbones.model_files import encoder_fingerprint, fingerprint
-from vidsg_vision.backbones.settings import network_settings
+from vidsg_vision.backbones.settings import VIDEO_ENCODER, network_settings
 
 Arrays = dict[str, np.ndarray]
 
@@ -42,3 +42,7 @@ def encoder_recipe() -> dict[str, object]:
 def detector_recipe() -> dict[str, object]:
     settings = network_settings()
     return {"detector": fingerprint(settings.detector), "precision": settings.precision, "reuse": settings.reuse}
+
+
+def video_encoder_recipe() -> dict[str, object]:
+    return {"video encoder": fingerprint(VIDEO_ENCODER), "precision": network_settings().precision}

@@ -8,9 +8,11 @@ from typing import BinaryIO
 from vidsg_core.errors import InvalidInput
 from vidsg_core.progress import Progress, reporting_to
 from vidsg_core.ticks import Ticks
+from vidsg_media.decode import Frame
 from vidsg_vision.backbones.devices import device
 from vidsg_vision.features.frames import FrameFeatures
 from vidsg_vision.features.record import CHUNK_FRAMES, FeatureRecord, RecordSummary, Timeline
+from vidsg_vision.perception.clips import ClipWindows
 from vidsg_vision.perception.perceiver import Perceiver
 from vidsg_vision.perception.sampling import sample_frames
 
@@ -21,8 +23,17 @@ QUIET_MOTION = 0.05
 
 
 def perceive(record: FeatureRecord, file: BinaryIO, name: str, progress: Progress) -> None:
+    """Makes whichever feature sets the record lacks. When it lacks both, the video is decoded once."""
     if record.exists():
         return
+    with reporting_to(progress):
+        if not record.has_regions():
+            _perceive_all(record, file, name, progress)
+        if not record.exists():
+            _add_clips(record, file, name, progress)
+
+
+def _perceive_all(record: FeatureRecord, file: BinaryIO, name: str, progress: Progress) -> None:
     done = record.resume_chunk() * CHUNK_FRAMES
     sampler, frames = sample_frames(record, file, name, max(done - 1, 0))
     expected = Ticks(record.fps, record.start_s).count_before(min(sampler.info.duration_s or 0, record.end_s))
@@ -30,8 +41,8 @@ def perceive(record: FeatureRecord, file: BinaryIO, name: str, progress: Progres
     batch_size, most_under_way = (1, 8) if device().type == "cpu" else (32, 3)
 
     writer, most_motion = _ChunkWriter(record, done // CHUNK_FRAMES), 1.0
-    under_way = deque[Future[list[FrameFeatures]]]()
-    with reporting_to(progress), Perceiver(record.fps, frame_before=next(frames) if done else None) as perceiver:
+    under_way = deque[tuple[list[Frame], Future[list[FrameFeatures]]]]()
+    with Perceiver(record.fps, frame_before=next(frames) if done else None) as perceiver:
         while batch := list(islice(frames, batch_size)):
             progress(STAGE, done, max(expected, done + len(batch)))
             if done % CHUNK_FRAMES == 0:
@@ -39,13 +50,13 @@ def perceive(record: FeatureRecord, file: BinaryIO, name: str, progress: Progres
                     perceiver.restart()
                     writer.restarts.add(done // CHUNK_FRAMES)
                 most_motion = 0.0
-            under_way.append(perceiver.submit(batch))
+            under_way.append((batch, perceiver.submit(batch)))
             done, most_motion = done + len(batch), max(most_motion, perceiver.latest_motion)
             while len(under_way) > most_under_way:
-                writer.add(under_way.popleft().result())
+                writer.add(*under_way.popleft())
         for step in under_way:
             progress(STAGE, done, done)
-            writer.add(step.result())
+            writer.add(*step)
     if not done:
         raise InvalidInput(f"{name} has no frame from {record.start_s:g} s on.")
     writer.flush()
@@ -62,18 +73,35 @@ def perceive(record: FeatureRecord, file: BinaryIO, name: str, progress: Progres
     )
 
 
+def _add_clips(record: FeatureRecord, file: BinaryIO, name: str, progress: Progress) -> None:
+    first = next((index for index in range(record.chunk_count) if not record.has_clips(index)), record.chunk_count - 1)
+    _, frames = sample_frames(record, file, name, first * CHUNK_FRAMES)
+    for index in range(first, record.chunk_count):
+        windows, described = ClipWindows(record.fps), list[FrameFeatures]()
+        for features, frame in zip(record.chunk_without_clips(index), frames, strict=False):
+            progress(STAGE, index * CHUNK_FRAMES + len(described), record.summary.frame_count)
+            described += windows.add(frame.pixels, features)
+        record.write_clips(index, described + windows.flush())
+    record.finish_clips()
+
+
 class _ChunkWriter:
     def __init__(self, record: FeatureRecord, index: int) -> None:
         self.restarts: set[int] = set()  # the chunks that owe nothing to the one before
-        self._record, self._index = record, index
-        self._frames: list[FrameFeatures] = []
+        self._record, self._index, self._windows = record, index, ClipWindows(record.fps)
+        self._count = 0
+        self._described: list[FrameFeatures] = []
 
-    def add(self, frames: list[FrameFeatures]) -> None:
-        self._frames += frames
-        if len(self._frames) == CHUNK_FRAMES:
+    def add(self, frames: list[Frame], perceived: Future[list[FrameFeatures]]) -> None:
+        if not self._count and self._index in self.restarts:
+            self._windows = ClipWindows(self._record.fps)
+        for frame, features in zip(frames, perceived.result(), strict=True):
+            self._described += self._windows.add(frame.pixels, features)
+        self._count += len(frames)
+        if self._count == CHUNK_FRAMES:
             self.flush()
 
     def flush(self) -> None:
-        if frames := self._frames:
+        if frames := self._described + self._windows.flush():
             self._record.write_chunk(self._index, frames, Timeline.of(frames), restarts=self._index in self.restarts)
-            self._index, self._frames = self._index + 1, []
+            self._index, self._count, self._described = self._index + 1, 0, []

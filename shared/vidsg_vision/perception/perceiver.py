@@ -15,6 +15,7 @@ from vidsg_vision.backbones.detector import detector
 from vidsg_vision.backbones.encoder import encoder
 from vidsg_vision.backbones.streams import NOWHERE, reuses_tokens, within_reach
 from vidsg_vision.features.frames import FrameFeatures, Regions
+from vidsg_vision.perception.clips import ClipWindows
 from vidsg_vision.perception.motion import Change, MotionMeter
 
 MAX_SIDE_PX = 1152  # half again the detector's own size, for close-ups
@@ -33,6 +34,7 @@ class Perceiver:
             self._motion.measure(frame_before.pixels)
         self._threads = [ThreadPoolExecutor(1, name) for name in ("scanning", "refining", "encoding")]
         self._streams: tuple[DetectorStream, EncodeFrames] | None = None
+        self._windows, self._clip = ClipWindows(fps), list[FrameFeatures]()  # the last frame that was given a clip
         self._shape: tuple[int, ...] = ()
         self._last_scans: Future[list[Scan]] | None = None
         self._latest: tuple[FrameFeatures, Cells]  # used in the encoding thread only
@@ -54,11 +56,19 @@ class Perceiver:
         self._streams = None
 
     def perceive(self, frame: Frame, given_boxes: np.ndarray = NOWHERE) -> FrameFeatures:
-        """`given_boxes` [B, 4] are the caller's own, which get `given_embeddings`."""
-        return self.submit([frame], given_boxes).result()[0]
+        """For a live feed, which cannot wait for a window to end: the frame gets the clip of the last that did.
+
+        `given_boxes` [B, 4] are the caller's own, which get `given_embeddings`.
+        """
+        [features] = self.submit([frame], given_boxes).result()
+        ended = self._windows.add(frame.pixels, features)
+        if features.after_cut or not (ended or self._clip):
+            ended += self._windows.so_far()
+        self._clip = clip = (ended or self._clip)[-1:]
+        return replace(features, clip_embedding=clip[0].clip_embedding, clip_box=clip[0].clip_box)
 
     def submit(self, frames: Sequence[Frame], given_boxes: np.ndarray = NOWHERE) -> Future[list[FrameFeatures]]:
-        """Returns at once, so the caller must bound how many are under way. The frames are of one size."""
+        """Features without clips, for frames of one size. It returns at once, so bound how many are under way."""
         if self._streams is None or frames[0].pixels.shape != self._shape:
             self._streams = detector().open_stream(frames[0].pixels, self._fps), encoder().open_stream()
             self._shape, self._last_scans = frames[0].pixels.shape, None

@@ -1,7 +1,5 @@
 """vidsg's own forward passes against transformers', and int8 and reuse against those."""
 
-import subprocess
-import sys
 from functools import cache
 from itertools import pairwise
 
@@ -18,13 +16,17 @@ from vidsg_vision.backbones.changes import block_colours, changed_patches, is_cu
 from vidsg_vision.backbones.checkpoints import Checkpoint
 from vidsg_vision.backbones.detector import detector, embed_names
 from vidsg_vision.backbones.encoder import encoder
+from vidsg_vision.backbones.layers import Layers
+from vidsg_vision.backbones.owlvit.detector import TEMPLATES
 from vidsg_vision.backbones.owlvit.network import OwlVitBackbone
 from vidsg_vision.backbones.owlvit.outputs import decode_detections, raw_logits
 from vidsg_vision.backbones.patches import PatchGrid, resize_to_patches
-from vidsg_vision.backbones.runtime import TorchRuntime
-from vidsg_vision.backbones.settings import network_settings
+from vidsg_vision.backbones.runtime import Runtime
+from vidsg_vision.backbones.settings import VIDEO_ENCODER, network_settings
 from vidsg_vision.backbones.siglip import SiglipBackbone
 from vidsg_vision.backbones.streams import PictureStream
+from vidsg_vision.backbones.video_encoder import embed_clip, embed_clip_phrases
+from vidsg_vision.backbones.xclip import XClipBackbone
 
 DETECTOR, ENCODER = network_settings().detector, network_settings().encoder
 WIDE = PatchGrid(13, 24)
@@ -32,8 +34,8 @@ SCENE = {"person": (0.05, 0, 0.6, 1), "cup": (0.65, 0.4, 1, 0.9)}
 
 
 @cache
-def exact(kind, name):
-    return TorchRuntime(kind(Checkpoint(name)), torch.device("cpu"), torch.float32)
+def exact(kind, name, device="cpu", dtype=torch.float32):
+    return Runtime(kind(Checkpoint(name), Layers(Checkpoint(name).tensors(""), torch.device(device), dtype)))
 
 
 def run(runtime, pixels, grid):
@@ -67,6 +69,36 @@ def test_pooling_the_whole_frame_equals_transformers():
     assert encoder().finish(cells.pool(np.array([[0, 0, 1, 1]], np.float32)))[0] @ expected > 0.999
 
 
+@torch.inference_mode()
+def test_the_video_encoder_equals_transformers():
+    pictures = [samples.compose({"person": samples.walking_box(step / 8)}, (224, 224)) for step in range(8)]
+    stock = transformers.XCLIPModel.from_pretrained(Checkpoint(VIDEO_ENCODER).folder).eval()
+    frames = stock.vision_model(torch.cat([normalised(VIDEO_ENCODER, pixels) for pixels in pictures])).pooler_output
+    expected = unit(stock.mit(stock.visual_projection(frames)[None]).pooler_output.numpy())[0]
+    grid = PatchGrid(7, 7)
+    patches = torch.stack([resize_to_patches(torch.tensor(pixels), grid, 32) for pixels in pictures])
+    assert unit(exact(XClipBackbone, VIDEO_ENCODER).run_whole(patches, grid.cells(7))[0]) @ expected > 0.9999
+    assert embed_clip(pictures) @ expected > 0.97
+
+
+@pytest.mark.parametrize(
+    ("name", "model_class", "padding", "embed", "templates"),
+    [
+        (DETECTOR, "OwlViTModel", "longest", lambda names: detector()._embed(names), TEMPLATES),
+        (ENCODER, "SiglipModel", "max_length", lambda names: encoder().embed_texts(names), ["{}"]),
+        (VIDEO_ENCODER, "XCLIPModel", "longest", embed_clip_phrases, ["{}"]),
+    ],
+)
+@torch.inference_mode()
+def test_text_embeddings_equal_transformers(name, model_class, padding, embed, templates):
+    names, folder = ["cup", "person riding a red bicycle"], Checkpoint(name).folder
+    texts = [template.format(each) for each in names for template in templates]
+    tokens = transformers.AutoTokenizer.from_pretrained(folder)(texts, padding=padding, return_tensors="pt")
+    pooled = getattr(transformers, model_class).from_pretrained(folder).get_text_features(**tokens).pooler_output
+    expected = unit(unit(pooled.numpy()).reshape(2, len(templates), -1).mean(axis=1))
+    assert (embed(names) * expected).sum(axis=1).min() > 0.999
+
+
 def test_this_machines_precision_finds_what_float32_does():
     pixels, queries = samples.compose(SCENE, (480, 270)), embed_names(["person", "cup"])
     fast, slow = (
@@ -84,8 +116,8 @@ def test_recomputing_some_patches_of_the_same_picture_changes_nothing(float32):
     patches, cells = resize_to_patches(torch.tensor(samples.compose(SCENE)), WIDE, 32), WIDE.cells(24)
     session = runtime.session(len(cells))
     whole = session(patches, cells, torch.arange(len(cells)))
-    for slots in (torch.arange(0, len(cells), 5), torch.arange(3, 40)):
-        assert session(patches[slots], cells[slots], slots) == pytest.approx(whole[slots], abs=0.02)
+    for rows in (torch.arange(0, len(cells), 5), torch.arange(3, 40)):
+        assert session(patches[rows], cells[rows], rows) == pytest.approx(whole[rows], abs=0.02)
 
 
 def stale_after(before, after, watched=()):
@@ -133,12 +165,7 @@ def test_a_cut_is_told_from_a_light_going_on():
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 def test_cuda_in_half_precision_agrees_with_the_cpu():
     pixels = torch.tensor(samples.compose(SCENE, (480, 270)))
-    on_gpu = TorchRuntime(OwlVitBackbone(Checkpoint(DETECTOR)), torch.device("cuda"), torch.float16)
+    on_gpu = exact(OwlVitBackbone, DETECTOR, "cuda", torch.float16)
     outputs = on_gpu.run_whole(resize_to_patches(pixels.cuda(), WIDE, 32)[None], WIDE.cells(24))[0]
     expected = run(exact(OwlVitBackbone, DETECTOR), pixels.numpy(), WIDE)
     assert (unit(outputs) * unit(expected)).sum(axis=1).mean() > 0.99
-
-
-def test_the_runtimes_telemetry_is_never_loaded():
-    program = "import vidsg_vision.backbones.quantise, nncf, sys; print([m for m in sys.modules if '_telemetry.' in m])"
-    assert subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()[-1] == "[]"

@@ -2,6 +2,7 @@
 
 import gc
 import io
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from vidsg_vision.backbones.detector import detector
 from vidsg_vision.backbones.encoder import embed_things
 from vidsg_vision.backbones.settings import network_settings
 from vidsg_vision.backbones.streams import PictureStream
+from vidsg_vision.backbones.video_encoder import embed_clip_phrases
 from vidsg_vision.features.record import CHUNK_FRAMES, FeatureRecord
 from vidsg_vision.perception.given_boxes import embed_areas, embed_boxes
 from vidsg_vision.perception.perceive import perceive
@@ -77,12 +79,29 @@ def test_a_range_is_a_record_of_its_own(tmp_path):
         perceived(video, store, start_s=9)
 
 
+def test_a_missing_feature_set_is_added_without_running_the_detector(tmp_path, monkeypatch):
+    video = film(tmp_path, *[{"person": samples.walking_box(step / 5)} for step in range(5)], {"cat": WHOLE})
+    record = perceived(video)
+    frames, whole = record.frames(0, 6), dict(record.storage.files)
+    same_clip = [np.array_equal(a.clip_embedding, b.clip_embedding) for a, b in pairwise(frames)]
+    assert same_clip == [True, True, True, False, False]  # two seconds, then until the cut
+    assert frames[4].clip_box[0] > 0.1 and frames[5].clip_box.tolist() == list(WHOLE)
+    assert (frames[5].clip_embedding @ embed_clip_phrases(["a cat", "an astronaut"]).T).argmax() == 0
+    for key in [key for key in whole if "/clips-" in key]:
+        record.storage.delete(key)
+    monkeypatch.setattr(Perceiver, "submit", None)
+    again = perceived(video, record.storage)
+    assert again.exists() and again.storage.files.keys() == whole.keys()
+    assert again.frames(0, 1)[0].clip_embedding @ frames[0].clip_embedding > 0.98
+
+
 def test_live_frames_may_jump_in_time_and_change_in_size():
     with Perceiver(2) as perceiver:
         cat = perceiver.perceive(Frame(0.0, samples.compose({"cat": WHOLE})))
         cup = perceiver.perceive(Frame(9.0, samples.compose({"cup": WHOLE}, (200, 300))))
     assert chance_of("cat", cat) > 0 > chance_of("cat", cup)
     assert (cup.time_s, cup.after_cut) == (9, True)
+    assert cat.clip_embedding @ cup.clip_embedding < 0.9
 
 
 def test_any_box_gets_the_embedding_of_what_is_in_it(tmp_path):

@@ -20,8 +20,10 @@ from vidsg_vision.backbones.owlvit.regions import select_regions
 from vidsg_vision.backbones.owlvit.whole_frames import View, WholeFrames
 from vidsg_vision.backbones.runtime import Runtime, load_runtime
 from vidsg_vision.backbones.text_cache import TextCache
-from vidsg_vision.backbones.text_models import TextTower
+from vidsg_vision.backbones.text_models import TextDesign, TextTower
+from vidsg_vision.backbones.transformer import BlockShape
 
+TEXT_DESIGN = TextDesign("owlvit.text_model", "owlvit.text_projection", BlockShape(8, "quick_gelu", 1e-5), True)
 TEMPLATES = ("a photo of a {}", "a {}", "a photo of the small {}")
 PERSON_NAMES = ("person", "man", "woman", "child")
 # The network's own probabilities are low, so its logits are moved and stretched.
@@ -32,9 +34,7 @@ SHARPNESS = 1.3
 class OwlVitDetector:
     def __init__(self, checkpoint: Checkpoint) -> None:
         self.runtime = load_once(lambda: load_runtime(OwlVitBackbone, checkpoint))
-        self._text_tower = load_once(
-            lambda: TextTower(checkpoint, "OwlViTTextModel", checkpoint.tensors("owlvit.text_projection.")["weight"])
-        )
+        self._text_tower = TextTower(checkpoint.name, TEXT_DESIGN)
         self._names = TextCache(lambda: f"{fingerprint(checkpoint.name)} {float_dtype()} {TEMPLATES}", self._embed)
 
     def open_stream(self, first_picture: np.ndarray, fps: float) -> DetectorStream:
@@ -56,7 +56,7 @@ class OwlVitDetector:
 
     def _embed(self, names: Sequence[str]) -> np.ndarray:
         prompts = [template.format(name) for name in names for template in TEMPLATES]
-        embeddings = self._text_tower().embed(prompts, pad_fully=False)
+        embeddings = self._text_tower.embed(prompts)
         return unit(embeddings.reshape(len(names), len(TEMPLATES), -1).mean(axis=1))
 
 
