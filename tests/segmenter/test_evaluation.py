@@ -62,6 +62,11 @@ def test_truth_scores_100_against_itself(score, truth):
     assert score(truth, truth).all.f1 == 100
 
 
+@pytest.mark.parametrize("truth", [[CAPTIONS[0], LABELS[1]], [LABELS[1], CAPTIONS[0]]])
+def test_captions_and_labels_may_be_mixed(score, truth):
+    assert score(truth, RESULTS).all.f1 == 61.02
+
+
 def test_what_was_left_out_is_reported(score):
     failure = {"video": {"name": "b.mp4", "path": "b.mp4"}, "error": {"title": "unreadable"}}
     scores = score(CAPTIONS, [failure, RESULTS[0]])
@@ -90,6 +95,7 @@ def test_sentences_are_moments_unless_the_results_have_events():
         ([{"video": "a.mp4", "captions": ["Hello!"]}], "no caption, label or event"),
         ([{"video": "a.mp4", "events": [{"start_s": 1}]}], "line 1.*needs a `label`"),
         ([{"video": "a.mp4", "events": [{"label": "waving", "start_s": 2, "end_s": 1}]}], "ends before"),
+        ('# labels\n{"video": "a.mp4", "events": [{"label": "waving"}]}', "line 1"),
         ([{"video": "c.mp4", "label": "waving"}], "No result is for"),
     ],
 )

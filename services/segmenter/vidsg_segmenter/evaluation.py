@@ -53,8 +53,14 @@ class _Video(BaseModel):
     video: ResultVideo
     events: list[_Mark] = []
     unjudged: list[_Mark] = []
+    captions: list[_Mark | str] = []
     absent: list[str] = []
     error: object = None
+
+    @model_validator(mode="after")
+    def _add_captions(self) -> Self:
+        self.events += [_Mark(text=one) if isinstance(one, str) else one for one in self.captions if one]
+        return self
 
 
 class _AnyLine(BaseModel):
@@ -83,6 +89,8 @@ class EventFile(NamedTuple):
         for entry in read_manifest(self.content.read(), self.name):
             if isinstance(entry, BadEntry):
                 raise InvalidInput(entry.reason)
+            if entry.frames or "events" in entry.metadata:  # after a first line that is malformed, or has none
+                return read_records(self.content, self.name, _Video)
             marks = [
                 _Mark.model_construct(text=one.text, start_s=one.start_s, end_s=one.end_s) for one in entry.captions
             ]

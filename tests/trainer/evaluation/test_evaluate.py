@@ -175,7 +175,7 @@ def test_moments():
         ([true((0, "eating", 1))], [], "'eating', which the vocabulary lacks"),
         ([true((0, "in", 1), objects=[PERSON, CUP | {"label": "Cup"}])], [], "'Cup', which the vocabulary lacks"),
         ([true((0, "in", 99))], [], "truth, line 1: .*id 99"),
-        ([true((0, "in", 1))], [frame()], "results, line 1: video"),
+        ([true((0, "in", 1))], [frame()], "results, line 1: `video`"),
         ([true((0, "in", 1))], [result(frame(), path="b.mp4")], "No result is for"),
         ([true((0, "in", 1))], [result(frame()), result(frame((0, "in", 1, 1)))], "two different results"),
     ],
