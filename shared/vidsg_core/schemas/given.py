@@ -2,9 +2,10 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, FiniteFloat, StringConstraints, model_validator
+from pydantic import BaseModel, Field, FiniteFloat, model_validator
 
-Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+from vidsg_core.schemas.vocabulary import Label
+
 Corners = tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
@@ -22,7 +23,7 @@ class Zone(BaseModel):
     def _check_shape(self) -> Self:
         if (self.box is None) == (self.polygon is None):
             raise ValueError("a zone needs either a `box` or a `polygon`")
-        if self.box:
+        if self.box is not None:
             _check_corners(self.box)
         return self
 

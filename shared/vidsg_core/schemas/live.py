@@ -1,20 +1,15 @@
 """The messages of a live feed's WebSocket. Pictures are binary messages, and all else is JSON."""
 
-import struct
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
-from vidsg_core.errors import InvalidInput
 from vidsg_core.schemas.api.common import Name, Problem
 from vidsg_core.schemas.api.work import VocabularyChoice
 from vidsg_core.schemas.base import Options
 from vidsg_core.schemas.given import MAX_ZONES, Zone
 from vidsg_core.schemas.graphs import Event, FrameGraph
 from vidsg_core.schemas.training import DEFAULT_FPS, DEFAULT_MODEL
-
-_TIME = struct.Struct(">d")
-MAX_TIME_S = 1e10
 
 
 class WatchRequest(Options):
@@ -58,13 +53,3 @@ class Failure(BaseModel):
 
 ServerMessage = Annotated[Ready | LiveFrame | LiveEvent | Failure, Field(discriminator="type")]
 SERVER_MESSAGE: TypeAdapter[ServerMessage] = TypeAdapter(ServerMessage)
-
-
-def pack_picture(time_s: float, picture: bytes) -> bytes:
-    return _TIME.pack(time_s) + picture
-
-
-def unpack_picture(message: bytes) -> tuple[float, bytes]:
-    if len(message) <= _TIME.size or not 0 <= (time_s := _TIME.unpack_from(message)[0]) < MAX_TIME_S:
-        raise InvalidInput("A picture's message is its time in seconds, as a big-endian float64, then a JPEG or PNG.")
-    return time_s, message[_TIME.size :]

@@ -9,8 +9,8 @@ from PIL import Image, ImageDraw
 from vidsg_core.renumbering import renumber
 from vidsg_core.schemas.given import Zone
 from vidsg_core.schemas.graphs import FrameGraph, Relation, SceneObject
-from vidsg_core.vocabulary.knowledge import knowledge
-from vidsg_vision.scoring.placements import known_set
+from vidsg_core.schemas.vocabulary import names_of
+from vidsg_core.vocabulary.english.nouns import is_a
 from vidsg_vision.tracking.objects import FIRST_GIVEN_ID
 
 MASK_SIDE = 512
@@ -79,7 +79,7 @@ class ZoneWatcher:
 
     def _can_move(self, thing: SceneObject) -> bool:
         is_given = thing.id <= self._last_given_id
-        return is_given or knowledge().actors_of(thing.label) is not None or thing.label in known_set("vehicles")
+        return is_given or any(is_a(name, "person", "animal", "vehicle") for name in names_of(thing.label))
 
 
 def _as_object(zone: Zone, number: int) -> SceneObject:

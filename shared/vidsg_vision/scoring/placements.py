@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
@@ -43,22 +42,13 @@ class Rule(BaseModel):
 
 
 @cache
-def _known() -> dict[str, Any]:
-    return tomllib.loads((files(__package__) / "placements.toml").read_text(encoding="utf-8"))
-
-
-def _spelt_out(names: list[str]) -> list[str]:
-    return [each for name in names for each in (known_set(name[1:]) if name[0] == "@" else [name])]
-
-
-def known_set(name: str) -> list[str]:
-    return _spelt_out(_known()["sets"][name])
-
-
 def rules() -> list[Rule]:
-    return [
-        Rule(**rule | {role: _spelt_out(rule[role]) for role in ("things", "places")}) for rule in _known()["rules"]
-    ]
+    known = tomllib.loads((files(__package__) / "placements.toml").read_text(encoding="utf-8"))
+
+    def spelt_out(names: list[str]) -> list[str]:
+        return [each for name in names for each in (spelt_out(known["sets"][name[1:]]) if name[0] == "@" else [name])]
+
+    return [Rule(**rule | {role: spelt_out(rule[role]) for role in ("things", "places")}) for rule in known["rules"]]
 
 
 @dataclass
