@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from vidsg_core.schemas.captions import PlacedSentence
+from vidsg_core.schemas.labels import LabelNote
 
 # x1, y1, x2, y2, as fractions of the frame as a player displays it.
 Box = tuple[float, float, float, float]
@@ -82,3 +83,4 @@ class VideoLabels(BaseModel):
     video: VideoSummary
     frames: list[FrameGraph]
     sentences: list[PlacedSentence]
+    notes: list[LabelNote] = []

@@ -5,10 +5,11 @@ from importlib.resources import files
 
 from vidsg_core.errors import NotFound
 from vidsg_core.schemas.vocabulary import Vocabulary
+from vidsg_core.vocabulary.activities import activities
 from vidsg_core.vocabulary.knowledge import knowledge
 
 BUILTIN_VOCABULARIES = ("general", "action-genome")
-GENERAL_SPATIAL_PREDICATES = ["in front of", "behind", "next to", "above", "beneath"]
+GENERAL_SPATIAL_PREDICATES = ["in front of", "behind", "next to", "above", "beneath", "on", "in", "under"]
 
 
 @cache
@@ -26,4 +27,5 @@ def _general_vocabulary() -> Vocabulary:
     things, actions = (
         [label for label in labels if label not in known.not_general] for labels in (known.things, known.layout_of)
     )
+    actions = list(dict.fromkeys(actions + activities().predicates))
     return Vocabulary(objects=things, predicates={"action": actions, "spatial": GENERAL_SPATIAL_PREDICATES})

@@ -1,5 +1,6 @@
 """From rows of a scene's arrays to the frame graphs that users get."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,14 +9,33 @@ import numpy as np
 from vidsg_core.arrays import Table
 from vidsg_core.schemas.graphs import FrameGraph
 from vidsg_vision.scoring.scenes import Scene
+from vidsg_vision.tracking.objects import FIRST_GIVEN_ID
 
 
 @dataclass
 class Links(Table):
     subjects: np.ndarray  # [L], rows of the scene's objects
-    objects: np.ndarray  # [L]
+    objects: np.ndarray  # [L]; negative for an action
     predicates: np.ndarray  # [L], text
     scores: np.ndarray  # [L]
+    object_labels: np.ndarray  # [L], an action's text or None
+    predicate_scores: np.ndarray  # [L], NaN outside a ranked list
+
+    @classmethod
+    def of(
+        cls,
+        subjects: np.ndarray,
+        objects: np.ndarray,
+        predicates: np.ndarray | str,
+        scores: np.ndarray,
+        object_label: str | None = None,
+        predicate_scores: np.ndarray | float = np.nan,
+    ) -> "Links":
+        count = len(subjects)
+        labels = np.full(count, object_label, object)
+        return cls(
+            subjects, objects, np.full(count, predicates, object), scores, labels, np.full(count, predicate_scores)
+        )
 
 
 class GraphWriter:
@@ -25,44 +45,46 @@ class GraphWriter:
         self._labels = labels
         self._numbers: dict[int, int] = {}
 
-    def frames(
-        self,
-        scene: Scene,
-        links: Links,
-        *,
-        unlinked: np.ndarray | None = None,
-        predicate_scores: np.ndarray | None = None,
-    ) -> Iterator[FrameGraph]:
-        """Every frame of the scene, with the objects that `links` join and the rows in `unlinked`."""
-        objects = scene.objects
-        rows = np.unique(np.concatenate([links.subjects, links.objects, *([] if unlinked is None else [unlinked])]))
+    def _number(self, track: int) -> int:
+        """An object that the user gave keeps its id."""
+        return track if track >= FIRST_GIVEN_ID else self._numbers.setdefault(track, len(self._numbers) + 1)
+
+    def frames(self, scene: Scene, links: Links, unlinked: np.ndarray) -> Iterator[FrameGraph]:
+        """The scene's due frames, with the objects that `links` join and the rows in `unlinked`."""
+        objects, due = scene.objects, scene.due
+        is_due = (objects.frames >= due.start) & (objects.frames < due.stop)
+        links = links[np.flatnonzero(is_due[links.subjects])]
+        rows = np.unique(
+            np.concatenate([links.subjects, links.objects[links.objects >= 0], unlinked[is_due[unlinked]]])
+        )
         numbers = np.zeros(len(objects), int)
-        numbers[rows] = [
-            self._numbers.setdefault(track, len(self._numbers) + 1) for track in objects.ids[rows].tolist()
-        ]
-        things: list[list[dict]] = [[] for _ in scene.frames]
+        numbers[rows] = [self._number(track) for track in objects.ids[rows].tolist()]
+        graphs: dict[int, dict] = {
+            frame: {"time_s": round(scene.frames[frame].time_s, 4), "objects": [], "relations": [], "actions": []}
+            for frame in due
+        }
         for frame, number, index, score, box in zip(
             *(column[rows].tolist() for column in (objects.frames, numbers, objects.classes)),
             *(column[rows].astype(float).round(4).tolist() for column in (objects.scores, objects.boxes)),
             strict=True,
         ):
-            things[frame].append({"id": number, "label": self._labels[index], "score": score, "box": box})
+            graphs[frame]["objects"].append({"id": number, "label": self._labels[index], "score": score, "box": box})
 
-        columns = {
-            "subject": numbers[links.subjects],
-            "predicate": links.predicates,
-            "object": numbers[links.objects],
-            "score": links.scores.astype(float).round(6),
-        }
-        if predicate_scores is not None:
-            columns["predicate_score"] = predicate_scores.astype(float).round(3)
-        order = np.argsort(-links.scores, kind="stable")
-        relations: list[list[dict]] = [[] for _ in scene.frames]
-        for frame, *values in zip(
-            *(column[order].tolist() for column in (objects.frames[links.subjects], *columns.values())), strict=True
+        links = links[np.argsort(-links.scores, kind="stable")]
+        for frame, subject, thing, predicate, score, object_label, predicate_score in zip(
+            objects.frames[links.subjects].tolist(),
+            numbers[links.subjects].tolist(),
+            np.where(links.objects >= 0, numbers[links.objects], 0).tolist(),
+            links.predicates.tolist(),
+            links.scores.astype(float).round(6).tolist(),
+            links.object_labels.tolist(),
+            links.predicate_scores.astype(float).round(3).tolist(),
+            strict=True,
         ):
-            relations[frame].append(dict(zip(columns, values, strict=True)))
-        for features, own_things, own_relations in zip(scene.frames, things, relations, strict=True):
-            yield FrameGraph.model_validate(
-                {"time_s": round(features.time_s, 4), "objects": own_things, "relations": own_relations}
-            )
+            link = {"subject": subject, "predicate": predicate, "score": score}
+            if thing:
+                own_chance = None if math.isnan(predicate_score) else predicate_score
+                graphs[frame]["relations"].append(link | {"object": thing, "predicate_score": own_chance})
+            else:
+                graphs[frame]["actions"].append(link | {"object_label": object_label})
+        return map(FrameGraph.model_validate, graphs.values())

@@ -1,7 +1,8 @@
-"""A graph model: a vocabulary, a prior over its predicates and, once trained, a network on top."""
+"""A graph model: a vocabulary, a scorer of actions and one of pairs, and what training added to each."""
 
 import json
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
@@ -14,16 +15,19 @@ from vidsg_core.errors import InvalidInput
 from vidsg_core.models import DESCRIPTION_FILE, WEIGHTS_FILE, ModelFolder
 from vidsg_core.schemas.vocabulary import Vocabulary
 from vidsg_core.vocabulary.builtin import builtin_vocabulary
+from vidsg_vision.actions.lessons import Lesson, LessonDescription
+from vidsg_vision.actions.model import ActionModel
 from vidsg_vision.backbones.devices import device
 from vidsg_vision.backbones.settings import network_settings
-from vidsg_vision.scoring.network.inputs import pair_inputs
 from vidsg_vision.scoring.network.network import NetworkShape, RelationNetwork
 from vidsg_vision.scoring.pair_scorer import PairScorer
+from vidsg_vision.scoring.placements import Placements
 from vidsg_vision.scoring.prior import Counts, embed_predicates
 from vidsg_vision.scoring.scenes import Scene, SceneReader
 from vidsg_vision.tracking.tracks import mean_along_tracks
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+LESSON_PREFIX = "lessons."  # of their arrays, among the network's weights
 SMOOTHING_RADIUS_S = 1.0
 
 
@@ -35,13 +39,32 @@ class GraphModelDescription(BaseModel):
     vocabulary: Vocabulary
     counts: Counts
     network: NetworkShape
+    lessons: list[LessonDescription] | None = None  # None, as in format 1, if the graph is the pair scores alone
 
 
 class GraphModel:
-    def __init__(self, vocabulary: Vocabulary, counts: Counts | None = None, shape: NetworkShape | None = None):
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        counts: Counts | None = None,
+        shape: NetworkShape | None = None,
+        lessons: Sequence[Lesson] | None = (),
+    ) -> None:
+        """With None for `lessons`, it scores no actions."""
         self.vocabulary, self.reader = vocabulary, SceneReader(vocabulary, counts)
         self.pair_scorer = PairScorer(self.reader.prior)
         self.network = None if shape is None else self._build_network(shape)
+        self.actions = None if lessons is None else ActionModel(vocabulary, lessons)
+
+    @cached_property
+    def placements(self) -> Placements:
+        return Placements(self.vocabulary.objects, self.vocabulary.family_of)
+
+    @cached_property
+    def describes(self) -> np.ndarray:
+        """Which directed predicates, such as `wearing`, are no action, and so are stated from the pair scores."""
+        stated = self.actions.stated_labels if self.actions else set()
+        return np.array([each.predicate not in stated for each in self.reader.prior.slots])
 
     def _build_network(self, shape: NetworkShape) -> RelationNetwork:
         slots = self.reader.prior.slots
@@ -57,7 +80,7 @@ class GraphModel:
             return nothing, nothing
         logits = self.pair_scorer.logits(scene)
         if self.network is not None:
-            logits += self.network(pair_inputs(scene, logits)).cpu().numpy()
+            logits += self.network(self.network.inputs(scene, logits)).cpu().numpy()
         affinity, chances = np.hsplit(expit(logits), [1])
         scores, radius = affinity * chances, int(SMOOTHING_RADIUS_S * scene.fps)
         nearby, _ = mean_along_tracks(scene.pair_tracks, scene.pairs.frames, scores, radius, len(scene.frames))
@@ -72,8 +95,14 @@ class GraphModel:
             vocabulary=self.vocabulary,
             counts=counts,
             network=self.network.shape,
+            lessons=self.actions and [lesson.description for lesson in self.actions.lessons],
         )
-        folder.write(WEIGHTS_FILE, safetensors.torch.save(self.network.state_dict()))
+        weights = self.network.state_dict()
+        for index, lesson in enumerate(self.actions.lessons if self.actions else []):
+            weights |= {
+                f"{LESSON_PREFIX}{index}.{name}": torch.tensor(array) for name, array in lesson.arrays().items()
+            }
+        folder.write(WEIGHTS_FILE, safetensors.torch.save(weights))
         folder.write(DESCRIPTION_FILE, description.model_dump_json().encode())
 
 
@@ -103,8 +132,18 @@ def _load(folder: ModelFolder | None, vocabulary_json: str | None) -> GraphModel
     if folder is None:
         return GraphModel(vocabulary or builtin_vocabulary("general"))
     description = read_description(folder)
-    model = GraphModel(vocabulary or description.vocabulary, description.counts, description.network)
+    weights = safetensors.torch.load(folder.read(WEIGHTS_FILE))
+
+    def arrays(prefix: str) -> dict[str, np.ndarray]:
+        return {
+            name.removeprefix(prefix): weights.pop(name).numpy() for name in list(weights) if name.startswith(prefix)
+        }
+
+    lessons = None
+    if description.lessons is not None:
+        lessons = [Lesson(each, **arrays(f"{LESSON_PREFIX}{index}.")) for index, each in enumerate(description.lessons)]
+    model = GraphModel(vocabulary or description.vocabulary, description.counts, description.network, lessons)
     assert model.network is not None
-    model.network.load_state_dict(safetensors.torch.load(folder.read(WEIGHTS_FILE)))
+    model.network.load_state_dict(weights)
     model.network.to(device()).eval()
     return model

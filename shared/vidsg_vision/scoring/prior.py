@@ -13,6 +13,7 @@ from vidsg_core.vocabulary.knowledge import Actors, Group, knowledge
 from vidsg_vision.backbones.detector import embed_names
 from vidsg_vision.backbones.words import embed_words
 from vidsg_vision.scoring.geometry import LAYOUTS, PLACE_OF_ACTOR, PLACE_OF_THING, PLACES
+from vidsg_vision.tracking.taught import TaughtObject
 
 NEGATION = "not "
 UNLISTED_CHANCE = 0.004
@@ -48,6 +49,7 @@ class Counts(BaseModel):
     videos: int = 0
     pairs: dict[str, dict[str, PairCounts]] = {}  # by actor, then thing
     slot_shares: dict[str, float] = {}  # over all pairs
+    taught: dict[str, TaughtObject] = {}  # by label: the objects that people drew
 
 
 def is_negative(predicate: str) -> bool:

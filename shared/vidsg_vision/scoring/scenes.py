@@ -1,5 +1,6 @@
 """A record read with a vocabulary: tracked objects, the pairs worth scoring, and what the prior makes of them."""
 
+from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,7 @@ import numpy as np
 from vidsg_core import boxes
 from vidsg_core.arrays import Table, best_of_each, group_maximum, unit
 from vidsg_core.schemas.vocabulary import Vocabulary
+from vidsg_core.ticks import ROUNDING_S
 from vidsg_vision.features.frames import FrameFeatures
 from vidsg_vision.features.record import FeatureRecord
 from vidsg_vision.scoring.geometry import SUPPORTING, PairGeometry
@@ -44,6 +46,8 @@ class Scene:
     aspect: float
     objects: Objects
     pairs: Pairs
+    acts: np.ndarray  # [N], whether each object can be a subject
+    due: range  # the frames that it is about; the others are there as their context
 
     @cached_property
     def geometry(self) -> PairGeometry:
@@ -76,7 +80,7 @@ class Scene:
 class SceneReader:
     def __init__(self, vocabulary: Vocabulary, counts: Counts | None = None) -> None:
         self.prior = Prior(vocabulary, counts or Counts())
-        self.namer = ObjectNamer(vocabulary.objects, self.prior.acts)
+        self.namer = ObjectNamer(vocabulary.objects, self.prior.acts, self.prior.counts.taught)
 
     def read(
         self,
@@ -87,28 +91,13 @@ class SceneReader:
         pairs_per_frame: int = PAIRS_PER_FRAME,
     ) -> Iterator[Scene]:
         """A scene for each chunk, with ids that last across them. `favoured` classes are less readily dropped."""
-        tracker, aspect = Tracker(record.fps), record.summary.width / record.summary.height
-        favour = np.array([FAVOUR if label in favoured else 1.0 for label in self.prior.labels], np.float32)
-        pairs_per_frame = max(pairs_per_frame, -(-RANKED_RELATIONS // len(self.prior.slots)))
+        aspect = record.summary.width / record.summary.height
+        stream = SceneStream(self, record.fps, aspect, favoured=favoured, pairs_per_frame=pairs_per_frame)
         for frames in record.chunks() if chunks is None else chunks:
-            tracked = [
-                tracker.follow(self.namer.name(frame.regions, index, favour), frame.time_s, after_cut=frame.after_cut)
-                for index, frame in enumerate(frames)
-            ]
-            objects = fill_gaps(Objects.concatenate(tracked), record.fps)
-            objects.scores = pool_scores(objects, record.fps, len(frames))
-            objects = objects[np.lexsort((-objects.scores, objects.frames))]
-            pairs = self._pair_up(objects, aspect)
-            priority = pairs.scores * favour[objects.classes[pairs.things]]
-            yield Scene(
-                frames,
-                record.fps,
-                aspect,
-                objects,
-                pairs[best_of_each(pairs.frames, priority, pairs_per_frame)],
-            )
+            stream.add(frames)
+            yield stream.take()
 
-    def _pair_up(self, objects: Objects, aspect: float) -> Pairs:
+    def pair_up(self, objects: Objects, aspect: float) -> Pairs:
         """Every actor with every other object of its frame."""
         actors = np.flatnonzero(self.prior.acts[objects.classes])
         first, last = (np.searchsorted(objects.frames, objects.frames[actors], side) for side in ("left", "right"))
@@ -133,3 +122,75 @@ class SceneReader:
         rests = table[:, 1:][:, SUPPORTING].sum(axis=1)  # An actor rests on one thing at a time.
         scores *= 1 - rests + rests * (scores * rests) / (group_maximum(actors, scores * rests) + 1e-30)
         return Pairs(objects.frames[actors], actors, things, scores.astype(np.float32))
+
+
+class SceneStream:
+    """Takes one video's frames in order, tracks each once, and gives them back as scenes.
+
+    A frame is due once `look_ahead_s` more have come. A scene has the due frames, and as their context those that
+    are not yet due and the `look_back_s` before them.
+    """
+
+    def __init__(
+        self,
+        reader: SceneReader,
+        fps: float,
+        aspect: float,
+        *,
+        look_back_s: float = 0,
+        look_ahead_s: float = 0,
+        favoured: Collection[str] = (),
+        pairs_per_frame: int = PAIRS_PER_FRAME,
+    ) -> None:
+        self._reader, self._fps, self._aspect = reader, fps, aspect
+        self._look_back_s, self._look_ahead_s = look_back_s, look_ahead_s
+        self._tracker = Tracker(fps, reader.namer.appearances)
+        self._favour = np.array([FAVOUR if label in favoured else 1.0 for label in reader.prior.labels], np.float32)
+        self._pairs_per_frame = max(pairs_per_frame, -(-RANKED_RELATIONS // len(reader.prior.slots)))
+        self._frames: list[FrameFeatures] = []
+        self._tracked: list[Objects] = []
+        self._taken = 0  # of the frames at hand
+        self._flushing = False
+
+    def add(self, frames: Sequence[FrameFeatures], given: Sequence[Objects | None] | None = None) -> None:
+        """`given` has the user's own objects for each frame."""
+        for frame, own in zip(frames, given or [None] * len(frames), strict=True):
+            named = self._reader.namer.name(frame.regions, 0, self._favour, own)
+            self._tracked.append(self._tracker.follow(named, frame.time_s, after_cut=frame.after_cut))
+            self._frames.append(frame)
+
+    def flush(self) -> None:
+        """Makes every frame at hand due in the next scene, as at a video's end."""
+        self._flushing = True
+
+    @property
+    def pending(self) -> bool:
+        return self._taken < len(self._frames)
+
+    @property
+    def due(self) -> range:
+        if self._flushing or not self._frames:
+            return range(self._taken, len(self._frames))
+        return range(self._taken, self._count_until(self._frames[-1].time_s - self._look_ahead_s + ROUNDING_S))
+
+    def take(self) -> Scene:
+        """Some frames must be due."""
+        due, objects = self.due, Objects.concatenate(self._tracked)
+        objects.frames = np.repeat(np.arange(len(self._frames)), [len(each) for each in self._tracked])
+        objects.ids = self._tracker.lasting_ids(objects.ids)
+        objects = fill_gaps(objects, self._fps)
+        objects.scores = pool_scores(objects, self._fps, len(self._frames))
+        objects = objects[np.lexsort((-objects.scores, objects.frames))]
+        pairs = self._reader.pair_up(objects, self._aspect)
+        priority = pairs.scores * self._favour[objects.classes[pairs.things]]
+        pairs = pairs[best_of_each(pairs.frames, priority, self._pairs_per_frame)]
+        acts = self._reader.prior.acts[objects.classes]
+        scene = Scene(self._frames, self._fps, self._aspect, objects, pairs, acts, due)
+
+        stale = self._count_until(self._frames[due[-1]].time_s - self._look_back_s + ROUNDING_S)
+        self._frames, self._tracked, self._taken = self._frames[stale:], self._tracked[stale:], due.stop - stale
+        self._flushing = False
+        return scene
+
+    def _count_until(self, time_s: float) -> int:
+        return bisect_right(self._frames, time_s, key=lambda frame: frame.time_s)

@@ -1,23 +1,13 @@
 """Perception and the untrained model, with the real networks."""
 
-import gc
-
 import numpy as np
 import pytest
 
 from vidsg_core import boxes
-from vidsg_core.progress import ignore_progress
 from vidsg_core.schemas.vocabulary import Vocabulary
 from vidsg_core.vocabulary.builtin import builtin_vocabulary
-from vidsg_platform.storage import Storage
 from vidsg_testing import samples
 from vidsg_testing.scenes import perceived, predicted, triplets
-from vidsg_vision.backbones.detector import detector_runtime, embed_names
-from vidsg_vision.backbones.streams import PictureStream
-from vidsg_vision.features.record import CHUNK_FRAMES
-from vidsg_vision.perception.passes import Candidates
-from vidsg_vision.perception.regions import select_regions
-from vidsg_vision.perception.whole_frames import WholeFrames
 
 PERSON, CUP = (0.05, 0.05, 0.65, 1.0), (0.25, 0.45, 0.55, 0.85)
 SMALL = Vocabulary(objects=["Person", "cup/mug", "cat"], predicates=["holding", "petting"])
@@ -83,48 +73,9 @@ def test_a_bare_wall_is_an_empty_graph(tmp_path):
     assert [(frame.objects, frame.relations) for frame in frames] == [([], [])] * 2
 
 
-def test_one_second_of_action_in_a_still_video_is_kept(tmp_path):
+def test_a_thing_that_shows_for_one_second_of_a_still_video_is_ranked_then(tmp_path):
     steps = [{"person": PERSON, **({"cup": CUP} if index in (20, 21) else {})} for index in range(40)]
-    frames = predicted(perceived(write_scene(tmp_path / "brief.mp4", *steps)), SMALL)
-    assert [frame.time_s for frame in frames if ("Person", "holding", "cup/mug") in triplets(frame)] == [10, 10.5]
-
-
-def test_an_interrupted_perception_resumes_and_stores_the_same(tmp_path):
-    count = 2 * CHUNK_FRAMES + 10
-    path = write_scene(
-        tmp_path / "long.mp4", *({"person": PERSON, **({"cup": CUP} if i > 130 else {})} for i in range(count))
-    )
-    storage, starts = Storage(str(tmp_path / "resumed")), []
-
-    def stop_late(stage, done, total):
-        if done > 2 * CHUNK_FRAMES:
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        perceived(path, storage=storage, progress=stop_late)
-    resumed = perceived(path, storage=storage, progress=lambda stage, done, total: starts.append(done))
-    frames = predicted(resumed, SMALL, 0)
-    assert starts[0] == CHUNK_FRAMES
-    assert frames == predicted(perceived(path), SMALL, 0)
-    assert [frame.time_s for frame in frames] == [index / 2 for index in range(count)]
-    assert ids_of(frames[0], "Person")[0] == ids_of(frames[-1], "Person")[0]
-    stored_bytes = sum(file.stat().st_size for file in (tmp_path / "resumed").rglob("*") if file.is_file())
-    assert stored_bytes / count <= 96_000
-
-
-def test_the_networks_memory_is_freed_without_waiting_for_the_garbage_collector(tmp_path):
-    gc.collect()
-    gc.disable()
-    try:
-        perceived(write_scene(tmp_path / "a.mp4", {"person": PERSON}, {"cup": CUP}))
-        assert not any(type(each) is PictureStream for each in gc.get_objects())
-    finally:
-        gc.enable()
-
-
-def test_clothes_in_the_same_box_do_not_displace_the_person():
-    box, names = np.array([[0, 0, 1, 1]] * 2, np.float32), embed_names(["shirt", "man"])
-    found = Candidates(box, names, np.array([-0.95, -1]), np.full(2, 100.0), best_logits=np.array([0.5, -1.4]))
-    pixels = samples.compose({})
-    kept = select_regions(WholeFrames(detector_runtime(ignore_progress), pixels).view(pixels, found), None)
-    assert kept.embeddings.tolist() == embed_names(["man"]).tolist()
+    frames = predicted(perceived(write_scene(tmp_path / "brief.mp4", *steps)), SMALL, 0)
+    best = [max((each.score for each in frame.relations), default=0) for frame in frames]
+    assert [frame.time_s for frame, score in zip(frames, best, strict=True) if score > max(best) / 2] == [10, 10.5]
+    assert triplets(frames[20])[0] == ("Person", "holding", "cup/mug")

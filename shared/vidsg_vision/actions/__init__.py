@@ -1,0 +1,1 @@
+"""What each subject does, from how it appears and how that changes."""

@@ -1,0 +1,107 @@
+"""Standing, sitting and lying, what a subject rests on, and the changes between them."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit, logit, softmax
+
+from vidsg_core.vocabulary.activities import FALLING, LYING_DOWN, SITTING_DOWN, STANDING_UP, activities
+from vidsg_vision.actions.catalogue import Deed, with_article
+from vidsg_vision.actions.movement import RISE_REACH_S, Movement, shared
+from vidsg_vision.actions.subjects import Subjects
+from vidsg_vision.backbones.encoder import embed_phrases
+
+SHARPNESS = 100.0  # logits for each unit of cosine similarity
+SMOOTHING_S = 0.5
+USUAL_UPRIGHT = 0.6  # the log of a box's height over its width, between sitting and standing
+UPRIGHT_WEIGHT = 2.0
+SPEED_WEIGHT = 5.0
+LOG_ODDS = {"standing": 0.0, "sitting": 0.0, "lying": -2.0, "crouching": -1.0}
+RESTING_SHARPNESS = 60.0
+RESTING_EVIDENCE_WEIGHT = 0.5
+USUAL_ODDS = 3.0
+UNNAMED_SUPPORT = 0.15  # as much evidence as this, that it is nothing in the list
+LEAST_EVIDENCE = 0.02
+TOP_EDGE, HEADLESS_SHARE = 0.01, 0.5  # A close-up of hands or a torso shows little of a posture.
+BESIDE_GAIN = 3.0
+# A head that moves by this much of the body's size is as likely as not to have changed posture.
+LEAST_RISE, RISE_SOFTNESS = 0.1, 0.04
+RISE_PER_LOGIT = 0.03  # what a change in how seated the subject appears is worth, in the same unit
+RESEMBLANCE_GAIN = 3.0
+
+Evidence = Callable[[list[Deed]], np.ndarray]  # -> [N, deeds]: the detector's, for the deeds' things
+
+
+class Postures:
+    def __init__(self) -> None:
+        known = activities()
+        self._names = list(known.postures)
+        self._resting = {
+            predicate: [Deed(predicate, thing) for thing in resting.things]
+            for predicate, resting in known.resting.items()
+        }
+        self.resting_deeds = [deed for deeds in self._resting.values() for deed in deeds]
+
+    @cached_property
+    def _posture_embeddings(self) -> np.ndarray:
+        return np.stack([embed_phrases(texts).mean(axis=0) for texts in activities().postures.values()])
+
+    def chances(self, subjects: Subjects, movement: Movement) -> dict[str, np.ndarray]:
+        """Of each posture [N]. They add up to 1."""
+        logits = SHARPNESS * subjects.embeddings @ self._posture_embeddings.T + [LOG_ODDS[name] for name in self._names]
+        taller = movement.upright - USUAL_UPRIGHT
+        # A body that the frame cuts off is wide whatever it does.
+        taller = np.where(subjects.boxes[:, 3] > 0.97, np.maximum(taller, 0), taller)
+        logits[:, self._names.index("standing")] += UPRIGHT_WEIGHT * taller + SPEED_WEIGHT * np.minimum(
+            movement.speed, 0.5
+        )
+        return dict(zip(self._names, softmax(subjects.around(logits, SMOOTHING_S), axis=1).T, strict=True))
+
+    def resting(self, subjects: Subjects, postures: dict[str, np.ndarray], evidence: Evidence) -> np.ndarray:
+        """[N, resting deeds]"""
+        columns = []
+        for predicate, deeds in self._resting.items():
+            resting, seen = activities().resting[predicate], evidence(deeds)
+            if resting.rivals:
+                phrases = embed_phrases([f"a person {predicate} {with_article(thing)}" for thing in resting.things])
+                similarity = subjects.around(subjects.embeddings @ phrases.T, 2)
+                logits = RESTING_SHARPNESS * (similarity - similarity.max(axis=1, keepdims=True))
+                odds = np.exp(logits) * (seen + LEAST_EVIDENCE) ** RESTING_EVIDENCE_WEIGHT
+                odds *= np.where(np.isin(resting.things, resting.usual), USUAL_ODDS, 1)
+                shares = odds / (odds.sum(axis=1, keepdims=True) + UNNAMED_SUPPORT)
+            else:
+                total = seen.sum(axis=1, keepdims=True) + 1e-9
+                shares = seen / total * (1 - np.exp(-BESIDE_GAIN * total))
+            columns.append(shares * subjects.around(postures[resting.posture], 1)[:, None])
+        return np.hstack(columns) * np.where(subjects.boxes[:, 1:2] < TOP_EDGE, HEADLESS_SHARE, 1)
+
+
+def posture_changes(
+    subjects: Subjects, movement: Movement, postures: dict[str, np.ndarray], resemblance: dict[str, np.ndarray]
+) -> dict[Deed, np.ndarray]:
+    """`resemblance` [N] is how much the subject appears to be sitting down, and to be falling, in either direction."""
+    seated_before, seated_after = subjects.before_and_after(postures["sitting"], RISE_REACH_S)
+    lay_before, lay_after = subjects.before_and_after(postures["lying"], RISE_REACH_S)
+    stood_before, stood_after = subjects.before_and_after(postures["standing"], RISE_REACH_S)
+    # A jump lifts the feet with the head, and a step towards the camera lowers the feet alone.
+    rise = shared(movement.rise, movement.rise - movement.lift)
+    rise = rise + RISE_PER_LOGIT * (_logit(stood_after) - _logit(stood_before))
+    # Someone who comes into view grows from the frame's edge, which is no change of posture.
+    seen = movement.known & subjects.is_seen_at(-RISE_REACH_S) & subjects.is_seen_at(RISE_REACH_S)
+    up, down = (expit((sign * rise - LEAST_RISE) / RISE_SOFTNESS) * seen for sign in (1, -1))
+    resembles = {name: 1 - np.exp(-RESEMBLANCE_GAIN * values) for name, values in resemblance.items()}
+    return {
+        Deed(SITTING_DOWN): down * _either(seated_after * (1 - seated_before / 2), resembles[SITTING_DOWN]),
+        Deed(STANDING_UP): up * _either((seated_before + lay_before) * (1 - seated_after / 2), resembles[SITTING_DOWN]),
+        Deed(LYING_DOWN): down * lay_after * (1 - lay_before) * (1 - stood_before),
+        Deed(FALLING): down * _either(lay_after * stood_before, resembles[FALLING]),
+    }
+
+
+def _logit(chances: np.ndarray) -> np.ndarray:
+    return logit(chances.clip(0.02, 0.98))
+
+
+def _either(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return a + b - a * b
