@@ -117,7 +117,7 @@ class LabelPlacer:
 
     def _pairs(self, objects: Objects, aspect: float, labelled: np.ndarray) -> Pairs:
         """Each frame's best pairs, and the `labelled` ones [L, 2] whatever they score."""
-        pairs = self._reader._pair_up(objects, aspect)
+        pairs = self._reader.pair_up(objects, aspect)
         codes, wanted = pairs.actors * len(objects) + pairs.things, labelled @ [len(objects), 1]
         kept = np.isin(codes, wanted)
         kept[best_of_each(pairs.frames, pairs.scores, PAIRS_PER_FRAME)] = True

@@ -1,4 +1,4 @@
-"""Labels in, a graph model out: the prior is re-estimated, then a network learns what it still gets wrong."""
+"""Labels in, a graph model out: a prior and a network for which things go together, then a lesson in actions."""
 
 import tempfile
 from collections import Counter
@@ -12,12 +12,14 @@ from vidsg_core.progress import Progress
 from vidsg_core.schemas.training import EpochFigures, GraphTrainingOptions, GraphTrainingReport
 from vidsg_core.schemas.vocabulary import Vocabulary
 from vidsg_core.vocabulary.builtin import builtin_vocabulary
+from vidsg_trainer.actions.teach import teach
 from vidsg_trainer.fitting import CHECKPOINT_FILE, Checkpoint, Fitter, fingerprint_of
 from vidsg_trainer.graph.counting import LabelCounts, count_labels, estimate_prior, vocabulary_for
 from vidsg_trainer.graph.examples import ClipStore
 from vidsg_trainer.graph.learner import RelationLearner
 from vidsg_trainer.graph.loss import CaptionLoss
 from vidsg_trainer.graph.videos import TrainingVideo
+from vidsg_vision.actions.model import ActionModel
 from vidsg_vision.scoring.model import GraphModel, load_graph_model
 from vidsg_vision.scoring.network.network import NetworkShape, RelationNetwork
 from vidsg_vision.scoring.prior import Counts, slots_of
@@ -51,6 +53,7 @@ def train_graph_model(
     if not any(each.triplets or each.video.drawn or each.video.denied or each.video.absent for each in everything):
         raise InvalidInput(_why_no_label(unmapped))
 
+    known = vocabulary or earlier_vocabulary
     vocabulary = vocabulary_for(everything, vocabulary, earlier_vocabulary)
     training, validation = _split(counted_videos, options)
     counts, mention_rates = estimate_prior([counted_videos[index] for index in training], vocabulary, earlier_counts)
@@ -67,6 +70,12 @@ def train_graph_model(
         )
         inputs = [options, vocabulary, counts, base and base.prefix, *(each.fingerprint for each in counted_videos)]
         fitter.fit(training_clips, validation_clips, Checkpoint(folder, fingerprint_of(inputs)), on_epoch)
+    assessment, model.actions = None, None
+    if options.actions:
+        added_labels = {*vocabulary.objects, *vocabulary.family_of} - {*known.objects, *known.family_of}
+        lessons = earlier.actions.lessons if earlier and earlier.actions else []
+        lessons, assessment = teach(videos, model, lessons, added_labels, options.seed, progress)
+        model.actions = ActionModel(vocabulary, lessons)
     # The held-out videos have done their job, and are counted too.
     model.save(folder, estimate_prior(counted_videos, vocabulary, earlier_counts)[0])
     folder.delete(CHECKPOINT_FILE)
@@ -79,6 +88,7 @@ def train_graph_model(
         unfound_objects=unfound,
         epochs=fitter.epochs,
         best_epoch=fitter.best_epoch,
+        assessment=assessment,
     )
 
 

@@ -1,0 +1,109 @@
+"""What a video's captions, labels and corrections say of each verb, and the verbs that this gives to learn."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from vidsg_core.events import events_of
+from vidsg_core.schemas.captions import Triplet
+from vidsg_core.schemas.vocabulary import UNNAMED_FAMILY, names_of
+from vidsg_core.vocabulary.english.predicates import is_verbal, standard_predicate
+from vidsg_core.vocabulary.knowledge import knowledge
+from vidsg_trainer.graph.videos import TrainingVideo
+from vidsg_vision.actions.lessons import Verb
+from vidsg_vision.actions.model import subject_name
+from vidsg_vision.actions.spelling import stands_alone, verb_of
+from vidsg_vision.scoring.prior import is_negative, is_reversible
+
+MOST_VERBS = 200
+MOST_THINGS = 8  # for each verb
+MOST_PHRASES = 600
+SHORT_CLIP_S = 6.0  # The one sentence of a clip this short is about all of it.
+OWN_WORDING_SHARE = 0.2  # Where fewer of its captions use general knowledge's word, a verb is stated in theirs.
+ALONE_SHARE = 0.2  # of a verb's mentions that name no thing, from which it may be stated with none
+
+
+class Mention(NamedTuple):
+    verb: str
+    wording: str
+    subject: str
+    thing: str | None
+    start_s: float
+    end_s: float
+
+
+def mentions_of(video: TrainingVideo) -> list[Mention]:
+    duration_s = video.record.summary.duration_s
+    if video.boxes_are_true:
+        events = events_of(video.load_frames(), video.record.fps, duration_s)
+        return [
+            mention
+            for each in events
+            for mention in _mention(
+                Triplet(each.subject_label, each.predicate, each.object_label), each.start_s, each.end_s
+            )
+        ]
+    turns = Counter(sentence.caption_index for sentence in video.sentences if not sentence.simultaneous)
+    is_one_shot = duration_s <= SHORT_CLIP_S and len(turns) == turns.total() and len(turns) <= 1
+    return [
+        mention
+        for sentence in video.sentences
+        if sentence.start_s is not None and sentence.end_s is not None
+        for span_s in [(0, duration_s) if is_one_shot else (sentence.start_s, sentence.end_s)]
+        for triplet in sentence.triplets
+        for mention in _mention(triplet, *span_s)
+    ]
+
+
+def denials_of(video: TrainingVideo) -> Iterator[tuple[str, float, float]]:
+    """The verbs that are known not to happen, each from a start to an end."""
+    for triplet, start_s, end_s in video.denied:
+        yield verb_of(triplet.predicate), start_s, end_s
+    for text in video.absent:
+        words = names_of(text)[0].removeprefix("a ").removeprefix("person ").split()
+        # "Stirring the soup" rules out its verb, whichever of its first words make that up.
+        for count in range(1, min(len(words), 3) + 1):
+            yield verb_of(" ".join(words[:count])), 0, float("inf")
+
+
+def _mention(triplet: Triplet, start_s: float, end_s: float) -> Iterator[Mention]:
+    subject, predicate, thing = triplet
+    wording = standard_predicate(names_of(predicate)[0])
+    if is_verbal(wording) and not is_negative(wording) and not is_reversible(wording, UNNAMED_FAMILY):
+        name = thing and names_of(thing)[0]
+        name = name and knowledge().first_name_of.get(name, name)
+        yield Mention(verb_of(wording), wording, subject_name(subject), name, start_s, end_s)
+
+
+def verbs_of(mentions: Sequence[Sequence[Mention]]) -> tuple[list[Verb], dict[str, list[str]]]:
+    """From each video's mentions: the commonest verbs, and the wordings of each. Everything counts videos."""
+    videos: Counter[str] = Counter()
+    wordings: dict[str, Counter[str]] = defaultdict(Counter)
+    things: dict[str, Counter[str | None]] = defaultdict(Counter)
+    for own in mentions:
+        videos.update(sorted({each.verb for each in own}))
+        for verb, wording in sorted({(each.verb, each.wording) for each in own}):
+            wordings[verb][wording] += 1
+        for verb, thing in dict.fromkeys((each.verb, each.thing) for each in own):
+            things[verb][thing] += 1
+    chosen = videos.most_common(MOST_VERBS)
+    named = Counter(
+        {(verb, thing): count for verb, _ in chosen for thing, count in things[verb].most_common(MOST_THINGS)}
+    )
+    kept = dict(named.most_common(MOST_PHRASES))
+    verbs = []
+    for verb, count in chosen:
+        shares = {
+            thing: round(said / count, 3) for thing, said in things[verb].items() if thing and (verb, thing) in kept
+        }
+        is_reworded = wordings[verb][verb] < OWN_WORDING_SHARE * count
+        verbs.append(
+            Verb(
+                name=verb,
+                label=wordings[verb].most_common(1)[0][0] if is_reworded else verb,
+                things=shares,
+                stands_alone=stands_alone(verb) or things[verb][None] >= ALONE_SHARE * count or not shares,
+                video_share=round(count / len(mentions), 4),
+            )
+        )
+    return verbs, {verb: [wording for wording, _ in wordings[verb].most_common()] for verb, _ in chosen}
