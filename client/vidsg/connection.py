@@ -69,10 +69,14 @@ class Connection:
         headers = {"Prefer": "respond-async", "Idempotency-Key": uuid.uuid4().hex}
         return await self.call(Job, "POST", route, headers=headers, **request)
 
-    async def download(self, route: str, output: BinaryIO, **params: Any) -> None:
-        async with self.open("GET", route, params=params) as response:
+    async def download(self, route: str, output: BinaryIO, **params: Any) -> Job | None:
+        """If a worker must first make the file, nothing is written, and this gives its job."""
+        async with self.open("GET", route, params=params, headers={"Prefer": "respond-async"}) as response:
+            if response.status_code == httpx2.codes.ACCEPTED:
+                return Job.model_validate_json(await response.aread())
             async for chunk in response.aiter_bytes():
                 output.write(chunk)
+        return None
 
     async def list_all(self, page_type: type[Page[Reply]], route: str, **params: Any) -> AsyncIterator[Reply]:
         while True:

@@ -128,7 +128,8 @@ class Resources:
         """Waits for the job, and streams its result to a path or an open file."""
         await self.wait(job)
         with open_output(output) as file:
-            await self._connection.download(_route("jobs", job.id, "result"), file, format=format)
+            while drawing := await self._connection.download(_route("jobs", job.id, "result"), file, format=format):
+                await self.wait(drawing)
 
     # Videos and data sets
 

@@ -50,9 +50,10 @@ def test_every_route_refuses_no_key_and_hides_another_projects_things(start_site
         "add_correction": [{"json": change}],
     }
     naming_nothing = {"parse", "evaluate", "add_video", "import_model", "get_vocabulary"}
+    queries = {"/v1/search": {"q": "holding"}, "/v1/summary": {"dataset": "private"}}
     paths = site.get("/openapi.json")["paths"]
     routes = [
-        (method, path, operation["operationId"], {"params": {"q": "holding"}} if path == "/v1/search" else {})
+        (method, path, operation["operationId"], {"params": queries.get(path)})
         for path in paths.keys() - PUBLIC
         for method, operation in paths[path].items()
     ]
@@ -68,7 +69,7 @@ def test_every_route_refuses_no_key_and_hides_another_projects_things(start_site
             continue
         for body in naming_owned_things.get(name, [arguments]):
             reply = site.http.request(method, path.format(**owned), **body)
-            if "{" in path or name in naming_owned_things:
+            if "{" in path or path == "/v1/summary" or name in naming_owned_things:
                 problem(reply, 404)
             else:
                 assert reply.status_code == 200

@@ -1,6 +1,7 @@
 import io
 import json
 import tarfile
+import warnings
 import zipfile
 
 import pytest
@@ -65,6 +66,7 @@ def test_a_bad_item_of_an_archive_fails_alone(either_site, pack):
     assert job["counts"] == {"items": 5, "items_succeeded": 2, "items_failed": 3, "files_not_in_manifest": 1}
     assert [items[0], items[3]] == [("cam1/a.png", ["About cam1/a.png"]), ("cam2/a.png", ["About cam2/a.png"])]
     assert ("broken.png" in items[1][1], "not among" in items[2][1], "line 5" in items[4][1]) == (True, True, True)
+    assert "does not name them: kitchen/extra.png" in job["notes"][0]
     assert ["frames" in line for line in either_site.lines(job)] == [True, False, False, True, False]
 
     send(either_site, {"archive": archive}, dataset="kitchen")
@@ -75,6 +77,50 @@ def test_a_folder_takes_captions_from_files_of_the_same_name(site):
     files = {"d/é.png": picture(), "d/é.txt": CAPTION.encode(), "d/b.png": picture(), "__MACOSX/d/._b.png": b"?"}
     files["d/b.info.json"] = b"{}"
     assert send(site, {"archive": zipped(files)})[1] == [("d/b.png", []), ("d/é.png", [CAPTION])]
+
+
+@pytest.mark.parametrize("stray", [b"video,note\na.png,blurry", b"video,caption\na.png,Blurry.", b"no table"])
+def test_a_stray_table_is_not_taken_for_the_manifest(site, stray):
+    files = {f"{stem}.png": picture() for stem in "abc"} | {f"{stem}.txt": stem.encode() for stem in "abc"}
+    job, items = send(site, {"archive": zipped(files | {"notes.csv": stray, "d.txt": b"Of no video."})}, predict=False)
+    assert items == [("a.png", ["a"]), ("b.png", ["b"]), ("c.png", ["c"])]
+    assert job["notes"][0].endswith(": d.txt, notes.csv.")
+
+
+def test_a_manifest_without_captions_leaves_them_to_the_caption_files(site):
+    files = {"a.png": picture(), "a.txt": CAPTION.encode(), "list.csv": b"video,camera\na.png,2"}
+    job, items = send(site, {"archive": zipped(files)}, predict=False, caption="In a yard.")
+    assert items == [("a.png", [CAPTION, "In a yard."])]
+    assert job["notes"] == ["list.csv: kept as metadata, and not read as captions or times: camera."]
+
+
+@pytest.mark.parametrize("second_name", ["a.png", "./a.png"])
+def test_two_members_of_one_name_are_refused_unless_they_are_the_same(site, second_name):
+    def twice(first, second):
+        archive = io.BytesIO()
+        with zipfile.ZipFile(archive, "w") as writer, warnings.catch_warnings(action="ignore"):
+            writer.writestr("a.png", first)
+            writer.writestr(second_name, second)
+        return {"archive": archive.getvalue()}
+
+    refusal = site.http.post("/v1/batches", files=twice(picture(1), picture(2)))
+    assert "two different files named a.png" in problem(refusal, 422)
+    assert send(site, twice(picture(1), picture(1)), predict=False)[1] == [("a.png", [])]
+
+
+def test_copies_in_one_archive_stay_apart(site):
+    archive = zipped({"a.png": picture(1), "sub/a.png": picture(1), "sub/a.txt": CAPTION.encode()})
+    for _ in range(2):
+        assert send(site, {"archive": archive}, predict=False)[1] == [("a.png", []), ("sub/a.png", [CAPTION])]
+
+
+def test_caption_files_and_manifests_alone_describe_stored_videos(site):
+    site.add(name="a.png", path="cam/a.png", caption="Typed.")
+    _, items = send(site, [("captions", ("a.en.txt", CAPTION)), ("captions", ("b.txt", CAPTION))], predict=False)
+    assert items[0] == ("cam/a.png", ["Typed.", CAPTION])
+    assert "b.txt is named as no video" in items[1][1]
+    _, items = send(site, {"manifest": ("m.jsonl", manifest("a.png"))}, predict=False)
+    assert items == [("cam/a.png", ["Typed.", CAPTION, "About a.png"])]
 
 
 def test_many_files_match_a_manifest_by_name_where_that_is_certain(site):

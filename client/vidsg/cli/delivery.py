@@ -12,7 +12,7 @@ from rich.console import RenderableType
 from typer import BadParameter
 
 from vidsg.async_client import AsyncClient
-from vidsg.cli.display import plain
+from vidsg.cli.display import plain, print_note
 from vidsg.cli.flags import ResultFormat, protect_inputs
 from vidsg.cli.session import Report
 from vidsg.inputs import ListedVideo
@@ -26,6 +26,7 @@ Result = TypeVar("Result", bound=BaseModel)
 
 # These two endings are the usual output's too.
 _FORMAT_OF_ENDING = {f".{f.extension}": name for name, f in FORMATS.items() if f.extension not in ("json", "jsonl")}
+_NOT_KEPT = "The stored prediction has other settings, so search still uses that one. --replace stores this instead."
 _BINARY_FORMATS = ("parquet", "png", "mp4")
 
 
@@ -45,6 +46,7 @@ class Delivery:
             raise BadParameter("a table is only printed; --format csv writes one.", param_hint="--output")
         self._format = format or implied
         self._taken: set[str] = set()
+        self._noted: set[str] = set()
         self._file = self._folder = None
         if not self.export_format or (one_video and not names_folder):
             self._file = path
@@ -83,7 +85,12 @@ class Delivery:
     ) -> None:
         if isinstance(outcome, FailedVideo):
             report.fail(outcome)
-        elif self.export_format and (path := self._path_for(outcome)):
+            return
+        for note in [*outcome.notes, *([_NOT_KEPT] if outcome.counts.get("experiments") else [])]:
+            if note not in self._noted:
+                self._noted.add(note)
+                print_note(note)
+        if self.export_format and (path := self._path_for(outcome)):
             await client.save_result(outcome, path, format=self.export_format)
             report.add(Written(video=outcome.video, output=str(path)), plain(f"Wrote {path}"))
         elif report.readable and not self.export_format:

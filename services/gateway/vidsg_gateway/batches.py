@@ -39,11 +39,6 @@ class StoredBatch(NamedTuple):
     unlisted_count: int  # of the videos that no line of the manifest names
 
 
-def store_batch(caller: Caller, form: BatchForm) -> tuple[list[Item], int]:
-    batch = add_batch(caller, form)
-    return batch.items, batch.unlisted_count
-
-
 def add_batch(caller: Caller, form: BatchForm) -> StoredBatch:
     with ExitStack() as stack:
         name, files = "The batch", [_part(upload) for upload in form.video + form.captions]
@@ -70,8 +65,8 @@ class _Batch:
         if not listed:
             raise InvalidInput("The batch holds no videos or pictures.")
         used = self._sent.used | {open_file for _, open_file in listed}
-        unused = [path for path, open_file in self._sent.files if is_visible(path) and open_file not in used]
-        if unlisted := list(filter(is_media_file, unused)):
+        unused = sorted(path for path, open_file in self._sent.files if is_visible(path) and open_file not in used)
+        if unlisted := [path for path in unused if is_media_file(path) and not leaves_folder(path)]:
             self._notes.append(f"{name}: not added, since the manifest does not name them: {', '.join(unlisted)}.")
         self._notes += note_unused(name, [path for path in unused if not is_media_file(path)])
         return StoredBatch([self._store(*video) for video in listed], list(map(_storable, self._notes)), len(unlisted))

@@ -1,6 +1,7 @@
 """The requests that are sent as multipart forms."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_origin
+import hashlib
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, Literal, Self, get_origin
 
 from fastapi import Request, UploadFile, params
 from pydantic import Field, Json, ValidationError, model_validator
@@ -31,6 +32,15 @@ WithFrames = Annotated[bool, params.Query(alias="frames", description="If not, t
 
 def name_of(upload: UploadFile) -> str:
     return upload.filename or "upload"
+
+
+def hash_file(file: BinaryIO) -> str:
+    digest = hashlib.sha256()
+    file.seek(0)
+    while block := file.read(1 << 20):
+        digest.update(block)
+    file.seek(0)
+    return digest.hexdigest()
 
 
 def refuse_repeats(form: type[Options]) -> params.Depends:

@@ -1,6 +1,5 @@
 """Storing an uploaded video, once for each content, with what is said of it."""
 
-import hashlib
 import shutil
 from collections.abc import Collection
 from contextlib import nullcontext
@@ -17,7 +16,7 @@ from vidsg_core.urls import without_secrets
 from vidsg_gateway.caller import Caller
 from vidsg_gateway.captions import add_captions, apply_entry, check_entry
 from vidsg_gateway.fetching import fetch
-from vidsg_gateway.forms import OneVideoForm, VideoSourceForm, name_of
+from vidsg_gateway.forms import OneVideoForm, VideoSourceForm, hash_file, name_of
 from vidsg_gateway.identity import find_same_video
 from vidsg_gateway.limits import check_path, read_text_file
 from vidsg_media.decode import probe
@@ -25,15 +24,6 @@ from vidsg_media.subtitles import read_captions
 from vidsg_platform.db.database import upsert
 from vidsg_platform.db.tables import ContentRow, Now, VideoRow
 from vidsg_platform.db.videos import captions_of, lock_video, original_key
-
-
-def hash_file(file: BinaryIO) -> str:
-    digest = hashlib.sha256()
-    file.seek(0)
-    while block := file.read(1 << 20):
-        digest.update(block)
-    file.seek(0)
-    return digest.hexdigest()
 
 
 def store_video(

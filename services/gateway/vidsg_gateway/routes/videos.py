@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, File, Header, Query, Response
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
+from starlette.concurrency import run_in_threadpool
 
 from vidsg_core.errors import InvalidInput, NotFound
 from vidsg_core.event_filter import EventFilter
@@ -13,22 +14,25 @@ from vidsg_core.schemas.api.common import Name, Page, Seconds
 from vidsg_core.schemas.api.videos import Dataset, Video
 from vidsg_core.schemas.graphs import SceneGraph, VideoLabels
 from vidsg_core.schemas.training import DEFAULT_MODEL
+from vidsg_core.urls import file_name
 from vidsg_gateway import uploads
 from vidsg_gateway.caller import Caller, CallerDep, PagingDep, VideoDep
 from vidsg_gateway.captions import version_of
 from vidsg_gateway.deleting import delete_on_request
 from vidsg_gateway.forms import FormatName, VideoForm, WithFrames, refuse_repeats
-from vidsg_gateway.results import BINARY, EXPORT_CONTENT, file_response, graph_response
-from vidsg_media.preview import thumbnail, write_playable
+from vidsg_gateway.renderings import graph_reply, playable_reply
+from vidsg_gateway.results import BINARY, EXPORT_CONTENT, OR_JOB, file_response
+from vidsg_gateway.submission import PreferHeader
+from vidsg_media.preview import thumbnail
 from vidsg_platform.db.graphs import IS_CURRENT, TimeRange, current_graph
-from vidsg_platform.db.results import StoredResult
-from vidsg_platform.db.tables import GraphRow, VideoRow
-from vidsg_platform.db.videos import content_prefix, file_name, original_key
+from vidsg_platform.db.tables import GraphKind, GraphRow, VideoRow
+from vidsg_platform.db.videos import original_key
 
 router = APIRouter(tags=["videos"])
 
 RangeHeader = Annotated[str | None, Header(alias="range")]
 _MEDIA: dict[int | str, dict[str, Any]] = {status: {"content": {"*/*": BINARY}} for status in (200, 206)}
+_EXPORTS = OR_JOB | {200: {"content": EXPORT_CONTENT}}
 
 
 def describe_videos(session: Session, videos: Sequence[VideoRow]) -> list[Video]:
@@ -60,7 +64,7 @@ async def _time_range(start_s: Seconds = 0, end_s: Seconds | None = None) -> Tim
     return TimeRange(start_s) if end_s is None else TimeRange(start_s, end_s)
 
 
-def _event_filter(
+async def _event_filter(
     min_score: Annotated[float, Query(ge=0, le=1, description="Only events with at least this score.")] = 0,
     subject: Annotated[int | None, Query(description="Only the events of the subject with this id.")] = None,
     predicate: str | None = None,
@@ -118,18 +122,24 @@ def delete_video(video: VideoDep, caller: CallerDep) -> None:
     delete_on_request(caller, VideoRow.id == video.id)
 
 
-@router.get("/videos/{video_id}/labels", response_model=VideoLabels, responses={200: {"content": EXPORT_CONTENT}})
-def get_labels(video: VideoDep, caller: CallerDep, times: TimeRangeDep, format: FormatName = "json") -> Response:
-    """The pseudo-labels of its latest training or labelling, with people's corrections."""
+def _current_graph(caller: Caller, video: VideoRow, kind: GraphKind, model: str = "") -> GraphRow | None:
     with caller.database.session() as session:
-        graph = current_graph(session, video.id, "labels")
+        return current_graph(session, video.id, kind, model)
+
+
+@router.get("/videos/{video_id}/labels", response_model=VideoLabels, responses=_EXPORTS)
+async def get_labels(
+    video: VideoDep, caller: CallerDep, times: TimeRangeDep, format: FormatName = "json", prefer: PreferHeader = None
+) -> Response:
+    """The pseudo-labels of its latest training or labelling, with people's corrections."""
+    graph = await run_in_threadpool(_current_graph, caller, video, "labels")
     if graph is None:
         raise NotFound(f"{video.path} has no pseudo-labels yet. Train on it, or POST /v1/labelings.")
-    return graph_response(caller, StoredResult(caller.database, video, graph, times), format)
+    return await graph_reply(caller, video, graph, format, prefer, times)
 
 
-@router.get("/videos/{video_id}/graph", response_model=SceneGraph, responses={200: {"content": EXPORT_CONTENT}})
-def get_graph(
+@router.get("/videos/{video_id}/graph", response_model=SceneGraph, responses=_EXPORTS)
+async def get_graph(
     video: VideoDep,
     caller: CallerDep,
     times: TimeRangeDep,
@@ -137,15 +147,13 @@ def get_graph(
     model: Name = DEFAULT_MODEL,
     format: FormatName = "json",
     with_frames: WithFrames = True,
+    prefer: PreferHeader = None,
 ) -> Response:
     """A model's latest prediction: the frames in a half-open range, and the events that overlap it."""
-    with caller.database.session() as session:
-        graph = current_graph(session, video.id, "prediction", model)
+    graph = await run_in_threadpool(_current_graph, caller, video, "prediction", model)
     if graph is None:
         raise NotFound(f"{video.path} has not been predicted with the model {model!r}.")
-    return graph_response(
-        caller, StoredResult(caller.database, video, graph, times, only), format, with_frames=with_frames
-    )
+    return await graph_reply(caller, video, graph, format, prefer, times, only, with_frames=with_frames)
 
 
 @router.get("/videos/{video_id}/file", response_class=Response, responses=_MEDIA)
@@ -158,14 +166,12 @@ def get_video_file(video: VideoDep, caller: CallerDep, byte_range: RangeHeader =
     return file_response(file, guessed if is_inert else "application/octet-stream", byte_range=byte_range)
 
 
-@router.get("/videos/{video_id}/playable", response_class=Response, responses=_MEDIA)
-def get_playable_video(video: VideoDep, caller: CallerDep, byte_range: RangeHeader = None) -> Response:
-    """An MP4 that any browser plays. The first request waits while it is made."""
-    key = f"{content_prefix(video.sha256)}/playable.mp4"
-    if not caller.storage.exists(key):
-        with caller.storage.open(original_key(video.sha256)) as file, caller.storage.create_seekable(key) as output:
-            write_playable(file, video.path, output)
-    return file_response(caller.storage.open(key), "video/mp4", byte_range=byte_range)
+@router.get("/videos/{video_id}/playable", response_class=Response, responses=OR_JOB | _MEDIA)
+async def get_playable_video(
+    video: VideoDep, caller: CallerDep, byte_range: RangeHeader = None, prefer: PreferHeader = None
+) -> Response:
+    """An MP4 that any browser plays. The first request waits while a worker makes it."""
+    return await playable_reply(caller, video, prefer, byte_range)
 
 
 @router.get("/videos/{video_id}/frame", response_class=Response, responses={200: {"content": {"image/jpeg": BINARY}}})
