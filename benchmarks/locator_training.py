@@ -5,6 +5,9 @@
 Each video's timed sentences are located by a model that never saw that video.
 """
 
+from collections import defaultdict
+from dataclasses import replace
+
 from benchmarks.charades_moments import argument_parser, parse, perceived, print_scores, read_moments, score
 from benchmarks.graphs import read_captions
 from vidsg_aligner.align import align_captions
@@ -18,11 +21,11 @@ from vidsg_core.schemas.captions import Caption
 from vidsg_core.schemas.locate import DescribeOptions, LocatorTrainingOptions
 from vidsg_trainer.locator.examples import LocatorVideo
 from vidsg_trainer.locator.train import train_locator
+from vidsg_vision.locating.model import load_locator
 
 FOLDS = 3
 DESCRIBING = DescribeOptions(max_frames=10, max_tokens=24)
 WITHOUT_DESCRIPTIONS = {"mutual_weight": 0, "match_descriptions": False}
-MODELS = {"untrained": None, "trained": {}, "trained, and used whatever its verdict": {"keep_base": False}}
 
 
 def main() -> None:
@@ -40,23 +43,20 @@ def main() -> None:
         writer = writer_name(DESCRIBING) if arguments.describe else ""
         videos.append(LocatorVideo(str(path.relative_to(data)), record, sentences, captions, writer))
 
-    truth, rows = read_moments(data / "moments.jsonl"), {}
-    for name, settings in MODELS.items():
-        found = {}
-        for fold in range(FOLDS):
-            folder = None
-            if settings is not None:
-                options = LocatorTrainingOptions(**settings, **({} if arguments.describe else WITHOUT_DESCRIPTIONS))
-                folder = ModelFolder(MemoryStore(), "locator")
-                others = [video for index, video in enumerate(videos) if index % FOLDS != fold]
-                report = train_locator(others, options, folder, ignore_progress, lambda _: None)
-                print(f"{name}, fold {fold + 1}: {report.assessment.summary}", flush=True)
-            for video in videos[fold::FOLDS]:
-                texts = list({moment.sentence for moment in truth if moment.video == video.id})
-                for text, parts in zip(texts, parse(storage, texts), strict=True):
-                    found[video.id, text] = locate_sentence(video.record, text, parts, 1, folder)
-        rows[name] = score(truth, found)
-    print_scores(rows)
+    truth, found = read_moments(data / "moments.jsonl"), defaultdict(dict)
+    options = LocatorTrainingOptions(**{} if arguments.describe else WITHOUT_DESCRIPTIONS)
+    for fold in range(FOLDS):
+        trained, forced = (ModelFolder(MemoryStore(), "locator") for _ in range(2))
+        others = [video for index, video in enumerate(videos) if index % FOLDS != fold]
+        report = train_locator(others, options, trained, ignore_progress, lambda _: None)
+        print(f"Fold {fold + 1}: {report.assessment.summary}", flush=True)
+        replace(load_locator(trained), weight=options.weight).save(forced)
+        for video in videos[fold::FOLDS]:
+            texts = list({moment.sentence for moment in truth if moment.video == video.id})
+            for text, parts in zip(texts, parse(storage, texts), strict=True):
+                for name, folder in {"untrained": None, "trained": trained, "with keep_base=false": forced}.items():
+                    found[name][video.id, text] = locate_sentence(video.record, text, parts, 1, folder)
+    print_scores({name: score(truth, spans) for name, spans in found.items()})
 
 
 if __name__ == "__main__":
