@@ -1,18 +1,20 @@
 PYTHON ?= python3
-# The tested release. On Linux PyPI's build brings CUDA; for a machine without a GPU, the small one is
-#   make setup TORCH='torch==2.13.0 --index-url https://download.pytorch.org/whl/cpu'
-TORCH ?= torch==2.13.0
+# On Linux PyPI's torch brings CUDA. For a machine without a GPU, the small build is
+#   make setup TORCH='torch --index-url https://download.pytorch.org/whl/cpu'
+TORCH ?= torch
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint requirements.lock
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test lint lock
 
 setup: .venv/installed
 
-.venv/installed: pyproject.toml
+# torch comes first and alone, since Debian 12's pip cannot install its dependencies from PyTorch's own index.
+.venv/installed: pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "vidsg needs Python 3.11+: set PYTHON=")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/python -c 'import torch' 2>/dev/null || $(BIN)/pip install --quiet $(TORCH)
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(INSTALL) --no-deps $(TORCH)
+	$(INSTALL) --editable '.[dev]'
 	touch $@
 
 # `make demo VIDEO=my.mp4` takes your own. The path goes through the environment, so any name is safe.
@@ -27,3 +29,8 @@ lint: setup
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# After a change to pyproject.toml. It needs uv, and keeps every version that still fits unless given UPGRADE=--upgrade.
+lock:
+	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate $(UPGRADE) \
+		--custom-compile-command 'make lock' --output-file requirements.lock pyproject.toml

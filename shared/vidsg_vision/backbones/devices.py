@@ -1,19 +1,25 @@
 """The device and the arithmetic that suit this machine."""
 
 import logging
+from contextlib import suppress
 from functools import cache
 
 import torch
+from filelock import BaseFileLock, FileLock, Timeout
 
 from vidsg_core.errors import Unavailable
 from vidsg_vision.backbones.settings import Precision, network_settings
 
 logger = logging.getLogger(__name__)
+_claims: list[BaseFileLock] = []  # held until the process ends
 
 
 @cache
 def device() -> torch.device:
     settings = network_settings()
+    if torch.cuda.is_available():
+        # torch would compile some products with Triton on first use, and fail where there is no C compiler.
+        torch.backends.python_native.triton.enabled = False
     if settings.device == "auto":
         return torch.device("cpu") if settings.precision == "int8" else _best_device()
     if fault := _fault_of(settings.device):
@@ -30,18 +36,25 @@ def _best_device() -> torch.device:
 
 
 def _accelerators() -> list[str]:
-    """The GPU with the most free memory comes first, so that workers on one machine spread over its GPUs."""
     if not torch.cuda.is_available():
         return ["mps"] if torch.backends.mps.is_available() else []
-    names = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    return sorted(names, key=_free_bytes, reverse=True) if len(names) > 1 else names
+    total = torch.cuda.device_count()
+    first = _claim_turn() if total > 1 else 0
+    return [f"cuda:{(first + offset) % total}" for offset in range(total)]
 
 
-def _free_bytes(name: str) -> int:
-    try:
-        return torch.cuda.mem_get_info(name)[0]
-    except RuntimeError:
-        return 0
+def _claim_turn() -> int:
+    """The lowest number that no live process with the same cache holds, so that workers spread over the GPUs."""
+    folder = network_settings().cache / "gpus"
+    folder.mkdir(parents=True, exist_ok=True)
+    turn = 0
+    while True:
+        lock = FileLock(folder / f"{turn}.lock", blocking=False, thread_local=False)
+        with suppress(Timeout):
+            lock.acquire()
+            _claims.append(lock)
+            return turn
+        turn += 1
 
 
 def _fault_of(name: str) -> str | None:
