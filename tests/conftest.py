@@ -13,17 +13,10 @@ from vidsg_platform.jobs.backend import Backend
 from vidsg_platform.jobs.steps import SERVICES
 from vidsg_testing import stand_ins
 from vidsg_testing.calls import Site
-from vidsg_testing.servers import SERVER_SETTINGS, Postgres, Redis, SeaweedS3, find_program
+from vidsg_testing.servers import SERVER_SETTINGS, Postgres, Redis, SeaweedS3, need_program
 
 # Tests of Ctrl-C need it even when a shell has started them in the background, with SIGINT ignored.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-
-
-def need_program(name, package):
-    """Skip without it, unless this is CI, where everything must run."""
-    if find_program(name) is None:
-        missing = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        missing(f"{name} is not installed (it comes with {package})")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -52,8 +45,7 @@ def redis(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def s3(tmp_path_factory):
-    if find_program("weed") is None:
-        pytest.skip("SeaweedFS's `weed` is not installed (conda-forge has it as seaweedfs)")
+    need_program("weed", "conda-forge's seaweedfs")
     with SeaweedS3(tmp_path_factory.mktemp("s3")) as server:
         yield server
 

@@ -37,6 +37,7 @@ class Settings(EnvironmentSettings):
     lease_s: PositiveFloat = 20
     stall_s: PositiveFloat = 300
     steps_at_once: PositiveInt = 2
+    feeds_at_once: PositiveInt = 4
     max_attempts: PositiveInt = 5
     visibility_timeout_s: PositiveInt = 3600
 

@@ -115,7 +115,11 @@ class Storage:
         bucket, _, prefix = self._path("").partition("/")
         # At most a thousand come at once. The next round takes the rest.
         for upload in self._files.call_s3("list_multipart_uploads", Bucket=bucket, Prefix=prefix).get("Uploads", []):
-            if upload["Initiated"].timestamp() < time.time() - age_s:
+            # Some servers, such as SeaweedFS, give the times of the parts alone.
+            named = {"Bucket": bucket, "Key": upload["Key"], "UploadId": upload["UploadId"]}
+            parts = [] if "Initiated" in upload else self._files.call_s3("list_parts", **named).get("Parts", [])
+            begun_at = upload.get("Initiated") or min((part["LastModified"] for part in parts), default=None)
+            if begun_at and begun_at.timestamp() < time.time() - age_s:
                 self._files.abort_mpu(bucket, upload["Key"], upload["UploadId"])
 
     def _make_folder_for(self, path: str) -> None:

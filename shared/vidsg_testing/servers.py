@@ -16,6 +16,7 @@ from pathlib import Path
 
 import httpx2 as httpx
 import psycopg
+import pytest
 import redis
 import s3fs
 
@@ -27,6 +28,13 @@ SERVER_SETTINGS = {f"VIDSG_{name}" for name in ("DATABASE_URL", "BROKER_URL", "S
 def find_program(name):
     debian = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
     return shutil.which(name, path=os.pathsep.join([os.environ["PATH"], *debian]))
+
+
+def need_program(name, package):
+    """Skip without it, unless this is CI, where everything must run."""
+    if find_program(name) is None:
+        missing = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        missing(f"{name} is not installed (it comes with {package})")
 
 
 def free_port():
@@ -115,16 +123,26 @@ class Postgres(Process):
             connection.execute(f"CREATE SCHEMA {name}")
         return f"{self._url}?options=-csearch_path%3D{name}"
 
+    def restore(self, dump):
+        """A new database with the contents of a file from pg_dump."""
+        name = f"test_{uuid.uuid4().hex}"
+        url = f"{self._url.rpartition('/')[0]}/{name}"
+        with psycopg.connect(self._url, autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        commands = ["-v", "ON_ERROR_STOP=1", "-c", "DROP SCHEMA public", "-f", dump]
+        subprocess.run([find_program("psql"), "-X", *commands, url], check=True, capture_output=True)
+        return url
+
     def __exit__(self, *_):
         self.stop()
         shutil.rmtree(self._folder)
 
 
 class Redis(Process):
-    def __init__(self, folder):
+    def __init__(self, folder, *more_settings):
         self._port, self._numbers = free_port(), count()
         settings = ["--bind", "127.0.0.1", "--port", str(self._port), "--save", "", "--databases", "1000"]
-        super().__init__([find_program("redis-server"), *settings], folder / "redis.log", cwd=folder)
+        super().__init__([find_program("redis-server"), *settings, *more_settings], folder / "redis.log", cwd=folder)
 
     def start(self):
         super().start()
@@ -154,7 +172,7 @@ class SeaweedS3(Process):
         command += [f"-{name}={port}" for name, port in ports.items()]
         self._endpoint = f"http://127.0.0.1:{ports['s3.port']}"
         keys = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": uuid.uuid4().hex}
-        self._files = s3fs.S3FileSystem(
+        self.files = s3fs.S3FileSystem(
             key="test", secret=keys["AWS_SECRET_ACCESS_KEY"], endpoint_url=self._endpoint, use_listings_cache=False
         )
         self.environment = keys | {"AWS_ENDPOINT_URL": self._endpoint, "AWS_EC2_METADATA_DISABLED": "true"}
@@ -163,7 +181,7 @@ class SeaweedS3(Process):
     def start(self):
         super().start()
         self.wait_for(lambda: httpx.get(self._endpoint, trust_env=False), [httpx.TransportError])
-        self.wait_for(lambda: self._files.mkdir("vidsg") or True, [OSError])
+        self.wait_for(lambda: self.files.mkdir("vidsg") or True, [OSError])
         return self
 
 

@@ -1,12 +1,11 @@
 from fastapi.testclient import TestClient
 from sqlalchemy import event
 
-from benchmarks import scale
 from vidsg_core.settings import Settings
 from vidsg_gateway.access import Access
 from vidsg_gateway.app import create_app
 from vidsg_platform.jobs.backend import Backend
-from vidsg_testing import stand_ins
+from vidsg_testing import large_library, stand_ins
 from vidsg_testing.calls import ok
 from vidsg_testing.servers import Deployment
 
@@ -14,7 +13,7 @@ from vidsg_testing.servers import Deployment
 def count_instructions(home, video_count):
     """What each read costs SQLite's virtual machine, which, unlike its time, is the same in every run."""
     with Backend(Settings(home=home)) as backend, TestClient(create_app(backend, Access.PRIVATE)) as http:
-        reads, ticks, costs = scale.fill(backend, video_count), [], {}
+        reads, ticks, costs = large_library.fill(backend, video_count), [], {}
         event.listen(
             backend.database.engine,
             "checkout",
@@ -36,9 +35,9 @@ def test_reads_do_not_grow_with_the_library(tmp_path):
 
 def test_fifty_clients_get_no_error_while_workers_are_busy(tmp_path, cluster_settings):
     with Backend(Settings(home=tmp_path / "home", **cluster_settings)) as backend:
-        reads = scale.fill(backend, 20)
+        reads = large_library.fill(backend, 20)
     with Deployment(tmp_path, cluster_settings, ["grounder"], stand_ins.PROGRAM) as deployment:
-        assert scale.crowd(deployment, reads, requests_each=3) == {
+        assert large_library.crowd(deployment, reads, requests_each=3) == {
             "statuses": {200: 150},
             "workers_were_busy_throughout": True,
         }

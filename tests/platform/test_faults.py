@@ -9,10 +9,9 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import event
 
-from benchmarks import faults
 from vidsg_platform import storage
 from vidsg_platform.jobs.leases import attempts_so_far
-from vidsg_testing import stand_ins
+from vidsg_testing import faults, stand_ins
 from vidsg_testing.calls import Site, ok, picture, problem
 from vidsg_testing.servers import Deployment, wait_until
 

@@ -18,8 +18,8 @@ from starlette.datastructures import UploadFile
 
 from vidsg_core.errors import InvalidInput, TooManyJobs, VidsgError
 from vidsg_gateway.caller import Caller, CallerDep
+from vidsg_gateway.forms import hash_file
 from vidsg_gateway.results import accepted, job_result
-from vidsg_gateway.uploads import hash_file
 from vidsg_platform import logs
 from vidsg_platform.db.tables import JobRow, ModelRow, new_id
 from vidsg_platform.jobs.callbacks import check_callback_url

@@ -231,7 +231,7 @@ class IndexEntryRow(Row):
     project: Mapped[str]
     space: Mapped[str]  # names the encoder that made the vectors
     video_id: Mapped[str | None] = mapped_column(ForeignKey("videos.id", ondelete="SET NULL"))
-    created_at: Mapped[float] = mapped_column(default=Now())
+    removed_at: Mapped[float | None]  # from the index's newest version; older ones still hold them for a while
 
 
 class JobRow(Row):

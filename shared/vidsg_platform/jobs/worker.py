@@ -22,6 +22,7 @@ from vidsg_platform.db.tables import JobRow, Now, WorkerRow, new_id
 from vidsg_platform.jobs.attempts import StepFunction, attempt
 from vidsg_platform.jobs.backend import Backend
 from vidsg_platform.jobs.failures import explain
+from vidsg_platform.jobs.feeds import FeedServer
 from vidsg_platform.jobs.leases import attempts_so_far, claim, renew
 from vidsg_platform.jobs.lifecycle import transition
 from vidsg_platform.jobs.run import Run
@@ -62,6 +63,8 @@ class Workers:
         self._announce()
         queues = [queue_name(service, is_long=is_long) for service in self._services for is_long in (False, True)]
         self._stop_consumers = [self._consume(queue) for queue in queues]
+        if "grounder" in self._services:
+            self._stop_consumers.append(FeedServer(self._backend).stop)
         lease_s = self._backend.settings.lease_s
         self._threads = [
             repeat(self._report, min(REPORT_EVERY_S, lease_s / 4), self._stopping),

@@ -37,7 +37,7 @@ def upgrade() -> None:
         sa.Column("project", sa.Text(), nullable=False),
         sa.Column("space", sa.Text(), nullable=False),
         sa.Column("video_id", sa.Text(), nullable=True),
-        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("removed_at", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(["video_id"], ["videos.id"], name="fk_index_entries_video_id", ondelete="SET NULL"),
         sa.PrimaryKeyConstraint("id"),
     )
