@@ -91,8 +91,12 @@ class LiveSampler:
             pause_s, is_down = min(2 * pause_s, LONGEST_PAUSE_S), True
 
     @property
+    def is_pipe(self) -> bool:
+        return not (is_url(self._source) or is_camera(self._source))
+
+    @property
     def _can_return(self) -> bool:
-        return (is_url(self._source) and not self.is_recording) or is_camera(self._source)
+        return not (self.is_pipe or self.is_recording)
 
     def _open(self) -> InputContainer:
         source, timeout = self._source, (OPEN_TIMEOUT_S, READ_TIMEOUT_S)
@@ -126,7 +130,7 @@ class LiveSampler:
         self._limits.check_size(self._name, stream.codec_context.width, stream.codec_context.height)
         pictures = self._decode(container, stream)
         if (shown := next(pictures, None)) is None:
-            hint = "" if self._can_return else " An MP4 whose index is at its end cannot be piped: name the file."
+            hint = " An MP4 whose index is at its end cannot be piped: name the file." if self.is_pipe else ""
             raise UnreadableMedia(f"{self._name} has no picture that can be decoded.{hint}")
         if self._first_frame_at is None:
             self._first_frame_at = time.monotonic()
