@@ -12,7 +12,8 @@ from starlette.exceptions import HTTPException
 from vidsg_gateway.access import Access, AccessMiddleware
 from vidsg_gateway.monitoring import MonitoringMiddleware, create_registry
 from vidsg_gateway.problems import PROBLEM_RESPONSES, handle_http_error, handle_validation_error
-from vidsg_gateway.routes import captions, corrections, health, jobs, models, search, videos, work
+from vidsg_gateway.routes import corrections, health, jobs, models, search, work
+from vidsg_gateway.videos import routes as videos
 from vidsg_platform.jobs.backend import Backend
 
 WEB_FOLDER = Path(__file__).with_name("web")
@@ -35,7 +36,7 @@ def create_app(backend: Backend, access: Access) -> FastAPI:
 
     # The middleware checks keys; this dependency only describes them in the OpenAPI document.
     bearer = Depends(HTTPBearer(auto_error=False, scheme_name="api_key"))
-    for resource in (work, jobs, videos, captions, corrections, models, search):
+    for resource in (work, jobs, videos, corrections, models, search):
         app.include_router(resource.router, prefix="/v1", dependencies=[bearer], responses=PROBLEM_RESPONSES)
     app.include_router(health.metrics_router, dependencies=[bearer], responses=PROBLEM_RESPONSES)
     app.include_router(health.router)

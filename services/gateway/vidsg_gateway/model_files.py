@@ -13,7 +13,7 @@ from vidsg_core.schemas.api.common import Name
 from vidsg_core.schemas.api.models import ModelCard
 from vidsg_core.schemas.api.work import Task
 from vidsg_core.settings import Settings
-from vidsg_gateway.archives import blame_damage_on
+from vidsg_gateway.batches.archives import blame_damage_on
 from vidsg_gateway.limits import check_size
 
 INDEX_NAME = "vidsg-model.json"

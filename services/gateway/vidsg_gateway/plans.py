@@ -17,7 +17,7 @@ from vidsg_gateway.caller import Caller
 from vidsg_gateway.forms import BatchForm, EvaluationForm, LocateForm, PredictForm, PredictSettings, name_of
 from vidsg_gateway.limits import check_captions, check_vocabulary
 from vidsg_gateway.submission import Item, Plan
-from vidsg_gateway.uploads import video_of
+from vidsg_gateway.videos.uploads import video_of
 from vidsg_platform.db.models import find_model
 from vidsg_platform.db.tables import JobRow, ModelRow, VideoRow, new_id
 from vidsg_platform.jobs.steps import EvaluateWork, LocateWork, PredictWork, Step, is_drawing, scratch_prefix

@@ -1,3 +1,5 @@
+"""Changing one stored video's captions and details."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated
@@ -10,14 +12,14 @@ from vidsg_core.errors import Conflict, InvalidInput, NotFound
 from vidsg_core.schemas.api.videos import Video, VideoChanges
 from vidsg_core.schemas.captions import Caption
 from vidsg_gateway.caller import Caller, CallerDep, VideoDep
-from vidsg_gateway.captions import add_captions, refuse_stale, set_absent, set_captions
-from vidsg_gateway.identity import find_same_video
 from vidsg_gateway.limits import check_captions
-from vidsg_gateway.routes.videos import describe_video
+from vidsg_gateway.videos.captions import add_captions, refuse_stale, set_absent, set_captions
+from vidsg_gateway.videos.description import describe_video
+from vidsg_gateway.videos.identity import find_same_video
 from vidsg_platform.db.tables import VideoRow
 from vidsg_platform.db.videos import captions_of, lock_video
 
-router = APIRouter(prefix="/videos/{video_id}", tags=["videos"])
+router = APIRouter(prefix="/videos/{video_id}")
 
 _VERSION = Header(description="The video's `version`. If that has changed, the answer is 412 and nothing is saved.")
 Position = Annotated[int, Path(ge=0, description="In the video's `captions`, from 0.")]

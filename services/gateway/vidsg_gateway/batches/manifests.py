@@ -8,8 +8,8 @@ from vidsg_core.files.folders import caption_files_of, is_visible
 from vidsg_core.files.kinds import is_media_file
 from vidsg_core.files.manifests import is_manifest, read_manifest
 from vidsg_core.schemas.manifest import ManifestEntry
-from vidsg_gateway.identity import normal_path
-from vidsg_gateway.sent_files import SentFiles
+from vidsg_gateway.batches.sent_files import SentFiles
+from vidsg_gateway.videos.identity import normal_path
 
 
 def choose_manifest(sent: SentFiles) -> str | None:

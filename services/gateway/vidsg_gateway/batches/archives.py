@@ -13,8 +13,8 @@ from typing import BinaryIO, NoReturn, cast
 
 from vidsg_core.errors import InvalidInput, TooLarge
 from vidsg_core.settings import Settings
-from vidsg_gateway.identity import normal_path
 from vidsg_gateway.limits import check_size
+from vidsg_gateway.videos.identity import normal_path
 from vidsg_platform.jobs.failures import explain
 
 OpenFile = Callable[[], AbstractContextManager[BinaryIO]]

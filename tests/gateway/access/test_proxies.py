@@ -8,8 +8,7 @@ from contextlib import closing
 import pytest
 import uvicorn
 
-from vidsg_gateway import proxies
-from vidsg_gateway.access import Access
+from vidsg_gateway.access import Access, proxies
 from vidsg_gateway.app import create_app
 
 

@@ -17,16 +17,16 @@ from vidsg_core.files.kinds import is_caption_file, is_media_file
 from vidsg_core.files.manifests import is_manifest, read_manifest
 from vidsg_core.schemas.manifest import BadEntry, ManifestEntry
 from vidsg_core.urls import file_name, is_url, without_secrets
-from vidsg_gateway.archive_manifests import choose_manifest
-from vidsg_gateway.archives import OpenFile, open_archive
+from vidsg_gateway.batches.archives import OpenFile, open_archive
+from vidsg_gateway.batches.manifests import choose_manifest
+from vidsg_gateway.batches.sent_files import SentFiles, leaves_folder
 from vidsg_gateway.caller import Caller
 from vidsg_gateway.fetching import fetch
 from vidsg_gateway.forms import BatchForm, name_of
-from vidsg_gateway.identity import could_be_one_file, normal_path
 from vidsg_gateway.limits import read_text_file
-from vidsg_gateway.sent_files import SentFiles, leaves_folder
 from vidsg_gateway.submission import Item
-from vidsg_gateway.uploads import annotate_video, store_video
+from vidsg_gateway.videos.identity import could_be_one_file, normal_path
+from vidsg_gateway.videos.uploads import annotate_video, store_video
 from vidsg_platform.db.tables import VideoRow
 from vidsg_platform.jobs.failures import explained
 

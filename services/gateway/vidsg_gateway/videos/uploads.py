@@ -14,11 +14,11 @@ from vidsg_core.files.text import describe_error
 from vidsg_core.schemas.manifest import ManifestEntry
 from vidsg_core.urls import without_secrets
 from vidsg_gateway.caller import Caller
-from vidsg_gateway.captions import add_captions, apply_entry, check_entry
 from vidsg_gateway.fetching import fetch
 from vidsg_gateway.forms import OneVideoForm, VideoSourceForm, hash_file, name_of
-from vidsg_gateway.identity import find_same_video
 from vidsg_gateway.limits import check_path, read_text_file
+from vidsg_gateway.videos.captions import add_captions, apply_entry, check_entry
+from vidsg_gateway.videos.identity import find_same_video
 from vidsg_media.decode import probe
 from vidsg_media.subtitles import read_captions
 from vidsg_platform.db.database import upsert

@@ -5,10 +5,10 @@ from collections import defaultdict
 
 from vidsg_core.settings import Settings
 from vidsg_core.urls import is_url
-from vidsg_gateway.archives import OpenFile
+from vidsg_gateway.batches.archives import OpenFile
 from vidsg_gateway.fetching import fetch
-from vidsg_gateway.identity import normal_path
 from vidsg_gateway.limits import read_text_file
+from vidsg_gateway.videos.identity import normal_path
 
 
 def leaves_folder(path: str) -> bool:

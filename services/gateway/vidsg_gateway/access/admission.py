@@ -1,26 +1,17 @@
-"""Who may call, and how much they may send. Both are decided before the body is read."""
+"""Which project a caller belongs to, by its key or by its being on this machine."""
 
 import ipaddress
 from enum import Enum, auto
 from urllib.parse import urlsplit
 
-from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import Scope
 
 from vidsg_core.errors import Forbidden, Unauthorized
-from vidsg_gateway.limits import SizeLimit, check_size
-from vidsg_gateway.proxies import sign_of_proxy
+from vidsg_gateway.access.proxies import sign_of_proxy
 from vidsg_platform.db.keys import any_key_exists, project_of_key
 from vidsg_platform.db.tables import DEFAULT_PROJECT
 from vidsg_platform.jobs.backend import Backend
-
-GUARDED_PATHS = ("/v1/", "/metrics")
-# These take files, which go to disk as they arrive. Any other body is held in memory.
-_UPLOAD_LIMITS: dict[str, SizeLimit] = {
-    **{f"/v1/{route}": "max_upload_mb" for route in ("predict", "locate", "videos", "batches", "evaluations")},
-    "/v1/models": "max_model_mb",
-}
 
 
 class Access(Enum):
@@ -71,33 +62,3 @@ def _refuse_other_sites(headers: Headers, allowed_origins: list[str]) -> None:
         raise Forbidden(f"Without an API key, the host must be localhost, not {host!r}.")
     if origin is not None and origin not in (f"http://{host}", *allowed_origins):
         raise Forbidden(f"The origin {origin!r} may not call without an API key. See VIDSG_ALLOWED_ORIGINS.")
-
-
-class AccessMiddleware:
-    def __init__(self, app: ASGIApp, backend: Backend, access: Access) -> None:
-        self._app, self._backend, self._access = app, backend, access
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and scope["path"].startswith(GUARDED_PATHS):
-            if self._access is Access.PRIVATE:  # spares it the hop to a thread
-                scope["project"] = DEFAULT_PROJECT
-            else:
-                scope["project"] = await run_in_threadpool(admit, self._backend, self._access, scope)
-            receive = self._limit(receive, scope)
-        await self._app(scope, receive, send)
-
-    def _limit(self, receive: Receive, scope: Scope) -> Receive:
-        headers = Headers(scope=scope)
-        is_multipart = headers.get("content-type", "").lower().startswith("multipart/form-data")
-        limit = _UPLOAD_LIMITS.get(scope["path"] if is_multipart else "", "max_text_mb")
-        check_size(self._backend.settings, limit, "The request", int(headers.get("content-length", 0)))
-        received_bytes = 0
-
-        async def limited() -> Message:
-            nonlocal received_bytes
-            message = await receive()
-            received_bytes += len(message.get("body", b""))
-            check_size(self._backend.settings, limit, "The request", received_bytes)
-            return message
-
-        return limited

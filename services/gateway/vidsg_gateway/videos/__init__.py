@@ -1,0 +1,1 @@
+"""Stored videos and data sets: adding, describing, showing and deleting them."""
