@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 import os
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
 from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -38,6 +38,7 @@ from vidsg_core.schemas.captions import ParsedCaption
 from vidsg_core.schemas.evaluation import Evaluation
 from vidsg_core.schemas.given import GivenBoxes
 from vidsg_core.schemas.graphs import VideoLabels
+from vidsg_core.schemas.live import LiveEvent, LiveFrame, WatchRequest
 from vidsg_core.schemas.locate import LocateResult
 from vidsg_core.schemas.training import DEFAULT_FPS
 
@@ -83,6 +84,18 @@ class AsyncClient(Searching):
         with TemporaryDirectory(prefix="vidsg-") as folder, (Path(folder) / "frames.nut").open("w+b") as file:
             await asyncio.to_thread(write_frames, frames, options.get("fps") or DEFAULT_FPS, file)
             return await self.predict(file, **options)
+
+    def watch(
+        self, source: int | FilePath | Iterable[Any], *, on_note: Callable[[str], None] | None = None, **settings: Any
+    ) -> AsyncGenerator[LiveFrame | LiveEvent]:
+        """Frames and events as they are known, from a camera's number, a stream's URL, a file, "-", or pictures.
+
+        `settings` are the fields of WatchRequest. `on_note` is told of drops and skipped frames.
+        """
+        from vidsg.watching import watch_feed  # loads FFmpeg
+
+        request = make_request(WatchRequest, **{name: value for name, value in settings.items() if value is not None})
+        return watch_feed(self._connection, source, request, on_note)
 
     async def predict_dataset(self, **options: Unpack[PredictOptions]) -> AsyncIterator[SceneGraph | FailedVideo]:
         """Predict on every video of `dataset`, and keep the results for `search` and `graph`."""

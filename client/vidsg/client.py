@@ -100,6 +100,7 @@ class Client:
 
     predict = _blocking(AsyncClient.predict)
     predict_frames = _blocking(AsyncClient.predict_frames)
+    watch = _iterating(AsyncClient.watch)
     predict_many = _iterating(AsyncClient.predict_many)
     predict_dataset = _iterating(AsyncClient.predict_dataset)
     export = _blocking(AsyncClient.export)

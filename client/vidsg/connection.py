@@ -27,7 +27,7 @@ _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.25, 5.0
 class Connection:
     def __init__(self, url: str | None, api_key: str | None, retry_s: float) -> None:
         self.url = url or os.environ.get("VIDSG_URL") or None
-        self._retry_s = retry_s
+        self.retry_s = retry_s
         self._has_answered = False
         self._embedded = ExitStack()
         self.socket_path: Path | None = None
@@ -102,7 +102,7 @@ class Connection:
         """A successful response, unread. `retry=False` is for a request that must not take effect twice."""
         request = self._http.build_request(method, route, params=_given(params), data=_given(data), **content)
         try:
-            response = await self._send_patiently(request, self._retry_s if retry else 0)
+            response = await self._send_patiently(request, self.retry_s if retry else 0)
             try:
                 if not (response.is_success or response.status_code == accept_status):
                     raise self._error_of(response.status_code, await response.aread())

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from vidsg.cli import add, captions, find, learn, manage, operate, predict, research, search, summary
+from vidsg.cli import add, captions, find, learn, manage, operate, predict, research, search, summary, watch
 from vidsg.cli.display import NoteHandler, print_error
 from vidsg_core.errors import VidsgError
 
@@ -22,7 +22,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for command in (
-    *(predict.predict, find.locate, search.search, summary.summary),
+    *(predict.predict, watch.watch, find.locate, search.search, summary.summary),
     *(add.add, learn.train, learn.label, captions.parse, captions.captions, learn.options),
     *(research.evaluate, research.import_),
     *(operate.serve, operate.worker, operate.migrate, operate.doctor, operate.download),

@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from vidsg_gateway.access import Access, AccessMiddleware
 from vidsg_gateway.monitoring import MonitoringMiddleware, create_registry
 from vidsg_gateway.problems import PROBLEM_RESPONSES, handle_http_error, handle_validation_error
-from vidsg_gateway.routes import corrections, health, jobs, models, search, work
+from vidsg_gateway.routes import corrections, health, jobs, models, search, watch, work
 from vidsg_gateway.videos import routes as videos
 from vidsg_platform.jobs.backend import Backend
 
@@ -39,6 +39,7 @@ def create_app(backend: Backend, access: Access) -> FastAPI:
     for resource in (work, jobs, videos, corrections, models, search):
         app.include_router(resource.router, prefix="/v1", dependencies=[bearer], responses=PROBLEM_RESPONSES)
     app.include_router(health.metrics_router, dependencies=[bearer], responses=PROBLEM_RESPONSES)
+    app.include_router(watch.router, prefix="/v1")  # it checks keys itself
     app.include_router(health.router)
     app.frontend("/", directory=WEB_FOLDER, fallback=None, check_dir=False)
 
