@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from vidsg_core.events import EventBuilder, in_order
 from vidsg_core.schemas.graphs import Event, FrameGraph
+from vidsg_grounder.given import GivenPrediction
 from vidsg_grounder.indexing import prepare_for_search
 from vidsg_grounder.perceiving import perceived
 from vidsg_platform.db.graphs import write_graph
@@ -31,12 +32,17 @@ def predict(run: Run, work: PredictWork) -> None:
                 run.result, run.counts["items_already_done"] = Predicted(graph_id=done.id).model_dump(), 1
                 return
 
+    given = GivenPrediction(run, video, work.boxes) if work.boxes else None
     record = perceived(run, video, work.start_s, work.end_s)
-    model = load_graph_model(folder, resolve_vocabulary(work.vocabulary))
+    vocabulary = resolve_vocabulary(work.vocabulary)
+    if given:
+        predicted = given.frames(record, folder, vocabulary, work.min_score)
+    else:
+        predicted = predict_frames(record, load_graph_model(folder, vocabulary), work.min_score, run.progress)
     builder, ended = EventBuilder(record.fps), list[Event]()
 
     def frames() -> Iterator[FrameGraph]:
-        for frame in predict_frames(record, model, work.min_score, run.progress):
+        for frame in predicted:
             frame.time_s = round(frame.time_s + work.start_s, 6) if work.start_s else frame.time_s
             ended.extend(builder.add(frame).ended)
             yield frame

@@ -97,7 +97,7 @@ async def _post(message: CallbackRow, secret: str) -> _Failure | None:
             return _Failure(f"It answered {reply.status_code}.", reply.status_code == 410, wait_s)
     except TimeoutError:
         return _Failure(f"It gave no answer within {TIMEOUT_S} s.")
-    except httpx2.HTTPError as error:
+    except (httpx2.HTTPError, OSError, ValueError) as error:
         return _Failure(f"It could not be reached: {str(error) or type(error).__name__}")
 
 
