@@ -16,11 +16,11 @@ from statistics import fmean
 from benchmarks import graphs
 from benchmarks.charades_moments import argument_parser, perceived
 from vidsg_core.events import events_of
+from vidsg_core.memory_store import MemoryStore
 from vidsg_core.models import ModelFolder
 from vidsg_core.progress import ignore_progress
 from vidsg_core.schemas.assessment import Assessment
 from vidsg_core.schemas.training import GraphTrainingOptions, LabelOptions
-from vidsg_core.memory_store import MemoryStore
 from vidsg_media.decode import FrameSampler
 from vidsg_platform.storage import Storage
 from vidsg_testing.samples import write_video
@@ -45,7 +45,10 @@ class Bench:
         record = perceived(self.storage, path)
         duration_s = record.summary.duration_s
         events = events_of(predict_frames(record, model, None, ignore_progress), record.fps, duration_s)
-        return {"video": {"name": path.name, "duration_s": duration_s}, "events": [each.model_dump() for each in events]}
+        return {
+            "video": {"name": path.name, "duration_s": duration_s},
+            "events": [each.model_dump() for each in events],
+        }
 
     def results(self, name: str, model: GraphModel, truth: Iterable[dict] | None = None) -> list[dict]:
         return [self.result(self.data / name / line["video"], model) for line in truth or self.truth(name)]
@@ -55,13 +58,22 @@ class Bench:
             paths = [Path(folder) / "truth", Path(folder) / "results"]
             for path, lines in zip(paths, (truth or self.truth(name), results), strict=True):
                 path.write_text("\n".join(map(json.dumps, lines)))
-            command = [sys.executable, self.scorer, "events", *paths, "--classes", self.data / name / "event_classes.json"]
+            command = [
+                sys.executable,
+                self.scorer,
+                "events",
+                *paths,
+                "--classes",
+                self.data / name / "event_classes.json",
+            ]
             return json.loads(subprocess.check_output(command))
 
     def labelled(self, name: str, *, shuffled: bool = False) -> list[TrainingVideo]:
         captioned = graphs.read_captions(self.data / name / "captions.jsonl")
         if shuffled:
-            captioned = dict(zip(captioned, random.Random(0).sample(list(captioned.values()), len(captioned)), strict=True))
+            captioned = dict(
+                zip(captioned, random.Random(0).sample(list(captioned.values()), len(captioned)), strict=True)
+            )
         return graphs.label(self.storage, captioned, None, LabelOptions())
 
 
@@ -82,7 +94,9 @@ def untrained(bench: Bench) -> None:
         parts = {"": truth} | ({", design half": truth[::2], ", other half": truth[1::2]} if name == "charades" else {})
         for title, part in parts.items():
             graphs.print_row(name + title, *figures(bench.score(name, results, part)))
-        graphs.print_row(f"{name}, constant guess", *max(constant_guesses(bench, name, results), key=lambda row: row[2]))
+        graphs.print_row(
+            f"{name}, constant guess", *max(constant_guesses(bench, name, results), key=lambda row: row[2])
+        )
 
 
 def constant_guesses(bench: Bench, name: str, results: list[dict]) -> Iterable[list[float]]:
@@ -91,9 +105,13 @@ def constant_guesses(bench: Bench, name: str, results: list[dict]) -> Iterable[l
     said = [event["class"] for line in bench.truth(name) for event in line["events"]]
     commonest = [classes[each] for each in sorted(set(said), key=lambda each: (-said.count(each), each))]
     for count in (1, 2, 3, len(commonest)):
-        words = [{"predicate": each["predicates"][0], "object_label": next(iter(each["objects"]), None)} for each in commonest[:count]]
+        words = [
+            {"predicate": each["predicates"][0], "object_label": next(iter(each["objects"]), None)}
+            for each in commonest[:count]
+        ]
         guesses = [
-            result | {"events": [each | {"start_s": 0, "end_s": result["video"]["duration_s"]} for each in words]} for result in results
+            result | {"events": [each | {"start_s": 0, "end_s": result["video"]["duration_s"]} for each in words]}
+            for result in results
         ]
         yield figures(bench.score(name, guesses))
 
@@ -111,7 +129,9 @@ def direction(bench: Bench) -> None:
                 stated = {event["predicate"] for event in bench.result(clip, bench.default)["events"]} & contrary.keys()
                 outcomes.append("right" if stated == {right} else "wrong" if stated else "neither")
     graphs.print_header("clips", "right", "wrong", "neither")
-    graphs.print_row(len(outcomes), *(100 * outcomes.count(each) / len(outcomes) for each in ("right", "wrong", "neither")))
+    graphs.print_row(
+        len(outcomes), *(100 * outcomes.count(each) / len(outcomes) for each in ("right", "wrong", "neither"))
+    )
 
 
 def few_of_each(videos: Sequence[TrainingVideo], count: int | None, seed: int) -> Sequence[TrainingVideo]:

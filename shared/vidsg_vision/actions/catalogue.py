@@ -1,6 +1,6 @@
 """The phrases that a subject is compared with, and what each of them states."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -25,6 +25,13 @@ class Deed(NamedTuple):
 
 Doings = Iterable[tuple[str, Doing]]  # each with its predicate
 Chances = dict[Deed, np.ndarray]  # each [N], for the rows of some subjects
+
+
+class Asked(NamedTuple):
+    """Further predicates to score, of the subjects with these names."""
+
+    subjects: Collection[str]
+    doings: Sequence[tuple[str, Doing]]
 
 
 class Phrase(NamedTuple):

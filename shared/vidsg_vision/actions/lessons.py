@@ -8,17 +8,18 @@ from scipy.special import expit, logit
 
 from vidsg_core.arrays import unit
 from vidsg_core.vocabulary.activities import Doing, activities
-from vidsg_vision.actions.catalogue import Chances, Deed
+from vidsg_core.vocabulary.knowledge import knowledge
+from vidsg_vision.actions.catalogue import Asked, Chances, Deed
 from vidsg_vision.actions.movement import Movement
 from vidsg_vision.actions.subjects import Subjects
 
 APPEARANCE_REACH_S = 1.0
 CHANGE_REACH_S = 2.0
 CONTEXT_REACH_S = 3.0
-WEIGHT_PER_SHARE, WEIGHT_RANGE = 4.0, (0.05, 2.0)  # What many captions say is expected.
 LEAST_PRIOR = 1e-3
 UNSAID_THING_SHARE = 0.1  # A thing that no caption named with the verb counts as much as this share of the captions.
 NAMED_SHARE = 0.5  # of a verb's chance: with less, a verb that can stand alone names no thing
+LEADING_PROMINENCE = (0.6, 0.9)
 FAMILIARITY_WIDTH = 0.05  # cosine similarity, over which a lesson fades out
 
 
@@ -45,19 +46,26 @@ class Verb(BaseModel):
     label: str  # the wording in which it is stated
     things: dict[str, float]  # the share of its videos whose captions name each
     stands_alone: bool
-    video_share: float  # of the training videos, that say it
+    videos: int  # whose captions say it
+    weight: float = 1  # of its phrases; 0 where they raise more false events than true ones
     has_head: bool = False  # Without one, it is scored from its words alone.
+    overrules: bool = False  # Its head may also lower the base's chance, which was seen to raise it falsely.
 
     @property
     def doing(self) -> Doing:
         """The phrases that general knowledge lacks for it."""
-        known, weight = activities(), float(np.clip(WEIGHT_PER_SHARE * self.video_share, *WEIGHT_RANGE))
+        known = activities()
         listed = [table[self.name] for table in (known.people, known.resting) if self.name in table]
-        if not listed and self.name in known.predicates:  # a change, which is read from other statements
+        if not self.weight or (not listed and self.name in known.predicates):  # A change is read from other statements.
             return Doing()
-        things = [thing for thing in self.things if not any(thing in each.things for each in listed)]
+        things = [
+            thing
+            for thing, share in self.things.items()
+            if not any(thing in each.things for each in listed)
+            if not listed or thing not in knowledge().group_of or share * self.videos > 1.5
+        ]
         alone = [self.label] if self.stands_alone and not listed else []
-        return Doing(things=things, alone=alone, phrase=f"{self.label} {{}}", weight=weight)
+        return Doing(things=things, alone=alone, phrase=f"{self.label} {{}}", weight=self.weight)
 
 
 class LessonDescription(BaseModel):
@@ -65,6 +73,10 @@ class LessonDescription(BaseModel):
     subjects: list[str]  # the names of those that it learned from
     added_labels: list[str]  # the objects and predicates that the base's vocabulary lacked
     least_familiarity: float
+
+    @property
+    def asked(self) -> Asked:
+        return Asked(self.subjects, [(verb.name, verb.doing) for verb in self.verbs])
 
 
 @dataclass
@@ -92,13 +104,16 @@ class Lesson:
         taught = expit(evidence @ self.mix + self.offsets)
         familiarity = (unit(blocks[0]) @ self.prototypes.T).max(axis=1)
         trust = ((familiarity - self.description.least_familiarity) / FAMILIARITY_WIDTH + 1).clip(0, 1)
+        # Heads learn from main subjects. They can deny that a bystander does something, but not state it.
+        leading = np.interp(subjects.prominence, LEADING_PROMINENCE, (0, 1))
         blended = dict(chances)
         for verb, column in zip(verbs, taught.T, strict=True):
             if verb.has_head:
                 for deed, values in _among_things(subjects, verb, column, chances).items():
                     base = chances.get(deed, 0)
+                    values = np.minimum(values, np.maximum(base, leading))
                     values = trust * values + (1 - trust) * base
-                    blended[deed] = np.maximum(values, base) if verb.name in activities().incidental else values
+                    blended[deed] = values if verb.overrules else np.maximum(values, base)
         return blended
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from vidsg_core import boxes
-from vidsg_core.arrays import best_of_each, group_maximum
+from vidsg_core.arrays import best_of_each
 from vidsg_core.schemas.vocabulary import Vocabulary, names_of
-from vidsg_core.vocabulary.activities import Doing, SubjectKind, activities
+from vidsg_core.vocabulary.activities import SubjectKind, activities
 from vidsg_core.vocabulary.knowledge import knowledge
-from vidsg_vision.actions.catalogue import Catalogue, Chances, Deed
+from vidsg_vision.actions.catalogue import Asked, Catalogue, Chances, Deed
 from vidsg_vision.actions.lessons import Lesson
 from vidsg_vision.actions.movement import Movement, movement_of
 from vidsg_vision.actions.nearby import Nearby
@@ -49,7 +49,7 @@ class ActionModel:
         self,
         vocabulary: Vocabulary,
         lessons: Sequence[Lesson] = (),
-        asked: Sequence[tuple[str, Doing]] = (),
+        asked: Asked | None = None,
         added_labels: Collection[str] = (),
     ) -> None:
         """`asked` are further predicates to score, which leave the others' chances as they are.
@@ -57,12 +57,15 @@ class ActionModel:
         The `added_labels` of the vocabulary, like those of lessons, get no phrases that would compete.
         """
         self.vocabulary, self.lessons, self.spelling = vocabulary, list(lessons), Spelling(vocabulary)
-        added = {*added_labels, *(label for lesson in lessons for label in lesson.description.added_labels)}
-        self._own = self.spelling.own_doings(added)
+        self._added = {*added_labels, *(label for lesson in lessons for label in lesson.description.added_labels)}
+        self._asked = [*(each.description.asked for each in lessons), *([asked] if asked else [])]
         verbs = [verb for lesson in lessons for verb in lesson.description.verbs]
-        self._asked = [*((verb.name, verb.doing) for verb in verbs), *asked]
         self._taught_labels = {verb.name: verb.label for verb in verbs}
-        self._alone = {predicate for predicate, doing in [*self._own, *self._asked] if doing.alone}
+        self._extra = [
+            *self.spelling.own_doings("people", self._added),
+            *(each for one in self._asked for each in one.doings),
+        ]
+        self._alone = {predicate for predicate, doing in self._extra if doing.alone}
         self._alone |= {verb.name for verb in verbs if verb.stands_alone and verb.has_head}
         vehicles = activities().vehicle_names if vocabulary.subjects is None or lessons or added_labels else []
         subjects = {*subjects_of(vocabulary), *(label for label in vocabulary.objects if label in vehicles)}
@@ -78,17 +81,16 @@ class ActionModel:
             & np.isin(objects.ids, objects.ids[sure])
             & (objects.scores >= LEAST_SUBJECT_SCORE)
         )
-        sizes = np.zeros(len(objects))
-        sizes[rows] = np.sqrt(boxes.area(objects.boxes[rows])) * objects.scores[rows]
-        rows = rows[best_of_each(objects.frames[rows], sizes[rows], MOST_SUBJECTS)]
+        sizes = np.sqrt(boxes.area(objects.boxes[rows])) * objects.scores[rows]
+        rows = rows[best_of_each(objects.frames[rows], sizes, MOST_SUBJECTS)]
         for index in np.unique(objects.classes[rows]):
             label, subjects = self.vocabulary.objects[index], Subjects(scene, rows[objects.classes[rows] == index])
-            movement, nearby, size = movement_of(subjects), Nearby(subjects), sizes[subjects.rows]
+            movement, nearby = movement_of(subjects), Nearby(subjects)
             chances = self._scorer(label).score(subjects, movement, nearby)
             for lesson in self.lessons:
                 if subject_name(label) in lesson.description.subjects:
                     chances = lesson.apply(subjects, movement, chances)
-            clarity = np.maximum(size / CLEAR_SIZE, size / group_maximum(subjects.frames, size) / CLEAR_SHARE)
+            clarity = np.maximum(subjects.presence / CLEAR_SIZE, subjects.prominence / CLEAR_SHARE)
             yield Scored(label, subjects, movement, nearby, chances, np.minimum(clarity, 1))
 
     def spell(self, deed: Deed) -> tuple[str, int | None] | None:
@@ -103,15 +105,17 @@ class ActionModel:
     @property
     def stated_labels(self) -> set[str | None]:
         """The vocabulary's predicates that are read from what subjects do."""
-        names = [*activities().predicates, *(predicate for predicate, _ in [*self._own, *self._asked])]
+        names = [*activities().predicates, *(predicate for predicate, _ in self._extra)]
         return {self.spelling.predicate(self._taught_labels.get(name, name)) for name in names}
 
     def _scorer(self, label: str) -> ActionScorer:
         name = subject_name(label)
         if name not in self._scorers:
             kind: SubjectKind = knowledge().actors_of(label) or "vehicles"
-            own = [(verb, doing) for verb, doing in self._own if kind == "people" or verb not in activities().people]
-            self._scorers[name] = ActionScorer(Catalogue(name, kind, own, self._asked), self.spelling.class_of)
+            is_listed = kind != "vehicles" or label in subjects_of(self.vocabulary)
+            own = self.spelling.own_doings(kind, self._added) if is_listed else []
+            asked = [each for one in self._asked if name in one.subjects for each in one.doings]
+            self._scorers[name] = ActionScorer(Catalogue(name, kind, own, asked), self.spelling.class_of)
         return self._scorers[name]
 
 

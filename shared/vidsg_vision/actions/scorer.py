@@ -64,9 +64,8 @@ class ActionScorer:
         """[N, K]"""
         catalogue = self.catalogue
         logits = SHARPNESS * _similarity(subjects.embeddings, catalogue.embeddings, catalogue.general_count)
-        logits += CLIP_SHARPNESS * _similarity(
-            subjects.clip_embeddings, catalogue.clip_embeddings, catalogue.general_count
-        )
+        moving = _similarity(subjects.clip_embeddings, catalogue.clip_embeddings, catalogue.general_count)
+        logits += CLIP_SHARPNESS * subjects.in_clip[:, None] * moving
         for pace, fit in _pace_fits(subjects, movement).items():
             logits[:, self._paces == pace] += (PACE_WEIGHT * np.log(2 * fit) * movement.known)[:, None]
         deeds = [phrase.deed or Deed("") for phrase in catalogue.phrases]
@@ -102,8 +101,7 @@ class ActionScorer:
 
 
 def _similarity(embeddings: np.ndarray, phrases: np.ndarray, general_count: int) -> np.ndarray:
-    lengths = np.linalg.norm(embeddings, axis=1, keepdims=True)
-    return (embeddings - HUB_SHARE * lengths * phrases[:general_count].mean(axis=0)) @ phrases.T
+    return (embeddings - HUB_SHARE * phrases[:general_count].mean(axis=0)) @ phrases.T
 
 
 def _pace_fits(subjects: Subjects, movement: Movement) -> dict[str, np.ndarray]:

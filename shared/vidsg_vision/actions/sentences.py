@@ -10,8 +10,8 @@ from vidsg_core.schemas.captions import Triplet
 from vidsg_core.schemas.vocabulary import names_of
 from vidsg_core.vocabulary.activities import Doing, activities
 from vidsg_core.vocabulary.knowledge import knowledge
-from vidsg_vision.actions.catalogue import Chances, Deed
-from vidsg_vision.actions.model import ActionModel, scenes_for_actions
+from vidsg_vision.actions.catalogue import Asked, Chances, Deed
+from vidsg_vision.actions.model import ActionModel, scenes_for_actions, subject_name
 from vidsg_vision.actions.spelling import verb_of
 from vidsg_vision.features.record import FeatureRecord
 from vidsg_vision.scoring.model import load_graph_model
@@ -34,7 +34,7 @@ def sentence_chances(
         deeds.append(Deed(verb_of(predicate), name and knowledge().first_name_of.get(name, name)))
         asked.append((f"asked {len(asked)}", Doing(alone=[f"{predicate} {name}" if name else predicate])))
     general = load_graph_model(None, None)
-    model = ActionModel(general.vocabulary, asked=asked)
+    model = ActionModel(general.vocabulary, asked=Asked({subject_name(each.subject) for each in triplets}, asked))
     worded, stated = np.zeros((2, record.summary.frame_count), np.float32)
     can_state = any(deed.predicate in activities().predicates for deed in deeds)
     for window in scenes_for_actions(general.reader, record, chunks) if triplets else []:

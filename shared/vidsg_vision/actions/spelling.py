@@ -1,14 +1,12 @@
 """Between the words of general knowledge and the labels of a vocabulary."""
 
-from collections import defaultdict
 from collections.abc import Collection
 from functools import cache
 
 from vidsg_core.schemas.vocabulary import Vocabulary, names_of
-from vidsg_core.vocabulary.activities import CHANGES, HOLDING, PUTTING_DOWN, Doing, activities
+from vidsg_core.vocabulary.activities import CHANGES, HOLDING, PUTTING_DOWN, Doing, SubjectKind, activities
 from vidsg_core.vocabulary.english.predicates import is_verbal, names_for, standard_predicate, synonyms_of
 from vidsg_core.vocabulary.knowledge import knowledge
-from vidsg_vision.actions.catalogue import Deed
 from vidsg_vision.scoring.prior import is_negative, is_reversible
 
 PREPOSITIONS = frozenset(
@@ -37,6 +35,8 @@ MOVING_VERBS = frozenset(
 )
 MOST_OWN_PHRASES = 600  # Each is embedded once, which takes a twentieth of a second or more.
 OWN_WEIGHT = 2.0  # Whoever lists a predicate expects it.
+OWN_WEIGHT_OF_OTHERS = 0.3  # Animals and machines have few rival phrases, so each counts for more.
+MOST_VERBS_OF_MACHINES = 30  # A longer list is not written for them.
 HELD_CHANCE = 0.7  # from which general knowledge's things can be said to be held
 
 
@@ -46,8 +46,9 @@ def verb_of(predicate: str) -> str:
     known, name = activities(), standard_predicate(names_of(predicate)[0])
     listed = {*known.predicates, *knowledge().layout_of, *known.incidental}
     verb, *rest = name.split()
-    if verb in MOVING_VERBS and name not in known.predicates:
-        return verb
+    plain_verb = next((plain for plain, others in known.wordings.items() if verb in others), verb)
+    if plain_verb in MOVING_VERBS and name not in known.predicates:
+        return plain_verb
     for synonym in (name, *synonyms_of(name)):
         if plain := next((plain for plain, others in known.wordings.items() if synonym in others), None):
             return plain
@@ -79,43 +80,47 @@ class Spelling:
         wider = () if name in CHANGES else names_for(name)
         return next((self._label_of[each] for each in (name, *wider) if each in self._label_of), None)
 
-    def own_doings(self, skipped: Collection[str] = ()) -> list[tuple[str, Doing]]:
-        """What the vocabulary's predicates and things can be, beyond general knowledge's activities."""
-        known, listed = knowledge(), activities()
-        covered = {Deed(predicate, thing) for predicate, doing in listed.people.items() for thing in doing.things}
-        done_to = {self.class_of.get(deed.thing or "") for deed in covered if deed.predicate == HOLDING}
+    def own_doings(self, kind: SubjectKind, skipped: Collection[str] = ()) -> list[tuple[str, Doing]]:
+        """What the vocabulary's predicates and things let this kind of subject do, beyond general knowledge."""
+        known, listed = knowledge(), getattr(activities(), kind)
         things = [names_of(label)[0] for label in self._vocabulary.objects if label not in skipped]
-        chances_of = {thing: known.group_of[thing].people if thing in known.group_of else None for thing in things}
-        rarely_held = [
-            thing
-            for thing, chances in chances_of.items()
-            if chances and chances.get(HOLDING, 0) >= HELD_CHANCE and self.class_of[thing] not in done_to
-        ]
-        verbs = {
+        new_things = [thing for thing in things if thing not in known.group_of]
+        wordings = {
             verb_of(label): standard_predicate(names_of(label)[0])
             for label, family in self._vocabulary.family_of.items()
             if label not in skipped and is_verbal(names_of(label)[0])
             if not is_negative(label) and not is_reversible(label, family)
         }
-        own: dict[str, list[str]] = defaultdict(list)
-        for verb in verbs:
-            is_new = verb not in listed.predicates and verb not in known.layout_of
-            if is_new or verb in listed.people:
-                own[verb] = [thing for thing, chances in chances_of.items() if is_new or chances is None]
-        if sum(map(len, own.values())) > MOST_OWN_PHRASES:
-            own = {verb: things[:MOST_OWN_PHRASES] if verb == HOLDING else [] for verb, things in own.items()}
-        doings = [(HOLDING, Doing(things=rarely_held, weight=OWN_WEIGHT))]
-        for verb, things in own.items():
-            if verb not in listed.people:
-                alone = f"{verbs[verb]} something" if verbs[verb].split()[-1] in PREPOSITIONS else verbs[verb]
+        # What general knowledge has, and not of this kind, is not done by it, unless it is a subject of the user's own.
+        settled = {*activities().predicates, *known.layout_of} if kind != "vehicles" else set(listed)
+        if kind == "vehicles" and len(wordings) > MOST_VERBS_OF_MACHINES:
+            wordings = {}
+        done_to = {verb: new_things for verb in wordings if verb in listed and listed[verb].things}
+        done_to |= {verb: things for verb in wordings if verb not in settled}
+        if sum(map(len, done_to.values())) > MOST_OWN_PHRASES:
+            done_to = {verb: own[:MOST_OWN_PHRASES] if verb == HOLDING else [] for verb, own in done_to.items()}
+        weight = OWN_WEIGHT if kind == "people" else OWN_WEIGHT_OF_OTHERS
+        doings = [(HOLDING, Doing(things=self._seldom_held(things), weight=weight))] if kind == "people" else []
+        for verb, own in done_to.items():
+            if verb in listed:
                 doings.append(
-                    (verb, Doing(things=things, alone=[alone], phrase=f"{verbs[verb]} {{}}", weight=OWN_WEIGHT))
+                    (verb, listed[verb].model_copy(update={"things": own, "alone": [], "weight": weight / 2}))
                 )
-            elif listed.people[verb].things:
-                doings.append(
-                    (verb, listed.people[verb].model_copy(update={"things": things, "alone": [], "weight": 1}))
-                )
+            else:
+                wording = wordings[verb]
+                alone = f"{wording} something" if wording.split()[-1] in PREPOSITIONS else wording
+                doings.append((verb, Doing(things=own, alone=[alone], phrase=f"{wording} {{}}", weight=weight)))
         return doings
+
+    def _seldom_held(self, things: list[str]) -> list[str]:
+        """Those that are made to be held, and that general knowledge's activities leave out."""
+        group_of, covered = knowledge().group_of, set(map(self.class_of.get, activities().people[HOLDING].things))
+        return [
+            thing
+            for thing in things
+            if thing in group_of and group_of[thing].people.get(HOLDING, 0) >= HELD_CHANCE
+            if self.class_of[thing] not in covered
+        ]
 
 
 def stands_alone(predicate: str) -> bool:

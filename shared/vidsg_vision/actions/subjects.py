@@ -5,10 +5,11 @@ from functools import cached_property
 import numpy as np
 
 from vidsg_core import boxes
-from vidsg_core.arrays import unit
+from vidsg_core.arrays import group_maximum, unit
 from vidsg_vision.scoring.scenes import Scene
 
 FRAME_SHARE = 0.15  # of a subject's embedding: the rest of the frame gives the action its setting
+PRESENCE_REACH_S = 2.0
 STEADY_SCORE = 0.15  # Things at least this sure show how the camera moves.
 
 
@@ -75,11 +76,24 @@ class Subjects:
 
     @cached_property
     def clip_embeddings(self) -> np.ndarray:
-        """[N, V]: the video encoder's, shrinking to zero for a subject outside the crop that it saw."""
-        frames = self.scene.frames
-        crops = np.stack([frame.clip_box for frame in frames])[self.frames]
-        seen = np.interp(boxes.covered(self.boxes, crops), (0.4, 0.8), (0, 1))
-        return (np.stack([frame.clip_embedding for frame in frames])[self.frames] * seen[:, None]).astype(np.float32)
+        """[N, V]: the video encoder's, of a crop around the main person."""
+        return np.stack([frame.clip_embedding for frame in self.scene.frames])[self.frames]
+
+    @cached_property
+    def in_clip(self) -> np.ndarray:
+        """[N]: from 1 for a subject inside that crop, to 0 for one outside it."""
+        crops = np.stack([frame.clip_box for frame in self.scene.frames])[self.frames]
+        return np.interp(boxes.covered(self.boxes, crops), (0.4, 0.8), (0, 1)).astype(np.float32)
+
+    @cached_property
+    def presence(self) -> np.ndarray:
+        """[N]: how large and how surely each is seen, as a share of the frame's side."""
+        return self.around(np.sqrt(boxes.area(self.boxes)) * self.scores, PRESENCE_REACH_S) + boxes.TINY
+
+    @cached_property
+    def prominence(self) -> np.ndarray:
+        """[N]: its presence beside that of its frame's main subject."""
+        return self.presence / group_maximum(self.frames, self.presence)
 
     @cached_property
     def steady_boxes(self) -> np.ndarray:

@@ -40,11 +40,11 @@ def assess(trial: Trial, wordings: dict[str, list[str]], videos: Sequence[Traini
             PredicateAssessment(
                 predicate=verb.label,
                 wordings=wordings[verb.name],
-                videos=round(verb.video_share * len(videos)),
+                videos=verb.videos,
                 before=own_before.detection(),
                 after=own_after.detection(),
                 verdict=verdict if judged[column] else "too few to tell",
-                keeps_base=not verb.has_head and bool(examples.base[:, column].any()),
+                keeps_base=not verb.has_head and bool(examples.base[:, column].any()) and verdict != "better",
             )
         )
     held_out = len(np.unique(examples.videos)) if trial.folds > 1 else 0

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vidsg_core import boxes
 from vidsg_core.arrays import Table, best_of_each
 from vidsg_trainer.actions.mentions import Mention, denials_of
 from vidsg_trainer.graph.videos import TrainingVideo
@@ -30,14 +29,13 @@ class Examples(Table):
     denied: np.ndarray  # [N, V]: known to be false, and not merely unsaid
     weights: np.ndarray  # [N]
     base: np.ndarray  # [N, V], the base's chances
-    worded: np.ndarray  # [N, V], those with the captions' words added
+    worded: np.ndarray  # [N, V], those of the captions' own phrases
 
 
 class ExampleReader:
-    def __init__(
-        self, reader: SceneReader, base: ActionModel, worded: ActionModel, verbs: list[str], subjects: Sequence[str]
-    ) -> None:
-        self._reader, self._base, self._worded = reader, base, worded
+    def __init__(self, reader: SceneReader, model: ActionModel, verbs: list[str], subjects: Sequence[str]) -> None:
+        """`model` is the base, asked for each verb's phrases under the name that `worded_name` gives."""
+        self._reader, self._model = reader, model
         self._verbs, self._subjects = verbs, subjects
         self._column_of = {verb: column for column, verb in enumerate(verbs)}
         self.block_sizes: list[int] = []
@@ -46,21 +44,20 @@ class ExampleReader:
         """Every `stride`th frame, and at least one."""
         stride = min(stride, video.record.summary.frame_count)
         for window in scenes_for_actions(self._reader, video.record):
-            for base, worded in zip(self._base.score(*window), self._worded.score(*window), strict=True):
-                if (subject := subject_name(base.label)) in self._subjects:
+            for scored in self._model.score(*window):
+                if (subject := subject_name(scored.label)) in self._subjects:
                     own = [mention for mention in mentions if mention.subject == subject]
-                    yield self._examples(number, video, own, stride, base, worded)
+                    yield self._examples(number, video, own, stride, scored)
 
     def _examples(
-        self, number: int, video: TrainingVideo, mentions: list[Mention], stride: int, base: Scored, worded: Scored
+        self, number: int, video: TrainingVideo, mentions: list[Mention], stride: int, scored: Scored
     ) -> Examples:
-        subjects, fps = base.subjects, video.record.fps
+        subjects, fps = scored.subjects, video.record.fps
         # A caption is about whoever is most in view.
-        presence = np.sqrt(boxes.area(subjects.boxes)) * subjects.scores
-        rows = best_of_each(subjects.frames, subjects.around(presence, STRETCH_S), 1)
+        rows = best_of_each(subjects.frames, subjects.presence, 1)
         ticks = np.rint(subjects.times_s[rows] * fps)
         rows = rows[np.isin(subjects.frames[rows], subjects.scene.due) & (ticks % stride == stride // 2)]
-        times_s, blocks = subjects.times_s[rows], feature_blocks(subjects, base.movement)
+        times_s, blocks = subjects.times_s[rows], feature_blocks(subjects, scored.movement)
         self.block_sizes = [block.shape[1] for block in blocks]
 
         targets = np.zeros((len(rows), len(self._verbs)), np.float32)
@@ -82,9 +79,14 @@ class ExampleReader:
             targets=targets * ~denied,
             denied=denied,
             weights=weight * np.where(denied.any(axis=1), DENIED_WEIGHT, 1),
-            base=self._chances(base)[rows],
-            worded=self._chances(worded)[rows],
+            base=_chances(scored, self._verbs)[rows],
+            worded=_chances(scored, list(map(worded_name, self._verbs)))[rows],
         )
 
-    def _chances(self, scored: Scored) -> np.ndarray:
-        return prior_chances(scored.chances, self._verbs, len(scored.subjects)) * scored.clarity[:, None]
+
+def worded_name(verb: str) -> str:
+    return f"{verb}, in the captions' words"
+
+
+def _chances(scored: Scored, verbs: list[str]) -> np.ndarray:
+    return prior_chances(scored.chances, verbs, len(scored.subjects)) * scored.clarity[:, None]

@@ -7,12 +7,13 @@ from typing import NamedTuple
 from vidsg_core.events import events_of
 from vidsg_core.schemas.captions import Triplet
 from vidsg_core.schemas.vocabulary import UNNAMED_FAMILY, names_of
+from vidsg_core.vocabulary.activities import activities
 from vidsg_core.vocabulary.english.predicates import is_verbal, standard_predicate
 from vidsg_core.vocabulary.knowledge import knowledge
 from vidsg_trainer.graph.videos import TrainingVideo
 from vidsg_vision.actions.lessons import Verb
 from vidsg_vision.actions.model import subject_name
-from vidsg_vision.actions.spelling import stands_alone, verb_of
+from vidsg_vision.actions.spelling import PREPOSITIONS, stands_alone, verb_of
 from vidsg_vision.scoring.prior import is_negative, is_reversible
 
 MOST_VERBS = 200
@@ -69,6 +70,9 @@ def denials_of(video: TrainingVideo) -> Iterator[tuple[str, float, float]]:
 def _mention(triplet: Triplet, start_s: float, end_s: float) -> Iterator[Mention]:
     subject, predicate, thing = triplet
     wording = standard_predicate(names_of(predicate)[0])
+    known = activities()
+    if verb_of(wording) in known.incidental and verb_of(wording) not in known.predicates:
+        return  # "using" or "wearing" is no action
     if is_verbal(wording) and not is_negative(wording) and not is_reversible(wording, UNNAMED_FAMILY):
         name = thing and names_of(thing)[0]
         name = name and knowledge().first_name_of.get(name, name)
@@ -77,33 +81,32 @@ def _mention(triplet: Triplet, start_s: float, end_s: float) -> Iterator[Mention
 
 def verbs_of(mentions: Sequence[Sequence[Mention]]) -> tuple[list[Verb], dict[str, list[str]]]:
     """From each video's mentions: the commonest verbs, and the wordings of each. Everything counts videos."""
-    videos: Counter[str] = Counter()
+    videos = Counter(verb for own in mentions for verb in sorted({each.verb for each in own}))
     wordings: dict[str, Counter[str]] = defaultdict(Counter)
-    things: dict[str, Counter[str | None]] = defaultdict(Counter)
     for own in mentions:
-        videos.update(sorted({each.verb for each in own}))
         for verb, wording in sorted({(each.verb, each.wording) for each in own}):
             wordings[verb][wording] += 1
-        for verb, thing in dict.fromkeys((each.verb, each.thing) for each in own):
+    labels = {
+        verb: verb if wordings[verb][verb] >= OWN_WORDING_SHARE * count else wordings[verb].most_common(1)[0][0]
+        for verb, count in videos.most_common(MOST_VERBS)
+    }
+    things: dict[str, Counter[str | None]] = defaultdict(Counter)
+    for own in mentions:
+        said = (each for each in own if each.verb in labels)
+        for verb, thing in dict.fromkeys((each.verb, _object_of(each, labels[each.verb])) for each in said):
             things[verb][thing] += 1
-    chosen = videos.most_common(MOST_VERBS)
-    named = Counter(
-        {(verb, thing): count for verb, _ in chosen for thing, count in things[verb].most_common(MOST_THINGS)}
-    )
+    named = Counter({(verb, thing): count for verb in labels for thing, count in things[verb].most_common(MOST_THINGS)})
     kept = dict(named.most_common(MOST_PHRASES))
     verbs = []
-    for verb, count in chosen:
-        shares = {
-            thing: round(said / count, 3) for thing, said in things[verb].items() if thing and (verb, thing) in kept
-        }
-        is_reworded = wordings[verb][verb] < OWN_WORDING_SHARE * count
-        verbs.append(
-            Verb(
-                name=verb,
-                label=wordings[verb].most_common(1)[0][0] if is_reworded else verb,
-                things=shares,
-                stands_alone=stands_alone(verb) or things[verb][None] >= ALONE_SHARE * count or not shares,
-                video_share=round(count / len(mentions), 4),
-            )
-        )
-    return verbs, {verb: [wording for wording, _ in wordings[verb].most_common()] for verb, _ in chosen}
+    for verb, label in labels.items():
+        count = videos[verb]
+        shares = {thing: said / count for thing, said in things[verb].items() if thing and (verb, thing) in kept}
+        is_alone = stands_alone(verb) or things[verb][None] >= ALONE_SHARE * count or not shares
+        verbs.append(Verb(name=verb, label=label, things=shares, stands_alone=is_alone, videos=count))
+    return verbs, {verb: [wording for wording, _ in wordings[verb].most_common()] for verb in labels}
+
+
+def _object_of(mention: Mention, label: str) -> str | None:
+    """A road that is run on is no object of "running"."""
+    ends_in_preposition = (wording.split()[-1] in PREPOSITIONS for wording in (mention.wording, label))
+    return mention.thing if len(set(ends_in_preposition)) == 1 else None

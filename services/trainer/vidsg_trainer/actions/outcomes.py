@@ -27,6 +27,9 @@ class Outcomes(NamedTuple):
         said, found, false = (part.sum() if repeats is None else repeats @ part.sum(axis=1) for part in self)
         return 2 * found / np.maximum(said + found + false, 1)
 
+    def gain(self) -> int:
+        return int(self.found.sum() - self.falsely_raised.sum())
+
     def detection(self) -> Detection:
         return Detection(found=int(self.found.sum()), falsely_raised=int(self.falsely_raised.sum()))
 

@@ -1,24 +1,23 @@
 """Captions in, a lesson out: heads for their verbs, kept only where held-out videos bear them out."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
 from sklearn.cluster import KMeans
 
 from vidsg_core.arrays import unit
 from vidsg_core.progress import Progress
 from vidsg_core.schemas.assessment import Assessment
-from vidsg_core.vocabulary.activities import activities
-from vidsg_trainer.actions.assessment import LEAST_VIDEOS_OF_VERB, Trial, assess, nothing_to_assess
-from vidsg_trainer.actions.examples import ExampleReader, Examples
-from vidsg_trainer.actions.heads import USUAL_MIX, best_recipe, fit_heads, fit_mix, held_out_scores, rivals_of
+from vidsg_trainer.actions.assessment import Trial, assess, nothing_to_assess
+from vidsg_trainer.actions.choice import Choice
+from vidsg_trainer.actions.examples import ExampleReader, Examples, worded_name
+from vidsg_trainer.actions.heads import best_recipe, fit_heads, held_out_scores, rivals_of
 from vidsg_trainer.actions.mentions import mentions_of, verbs_of
 from vidsg_trainer.actions.outcomes import Referee
 from vidsg_trainer.graph.videos import TrainingVideo
-from vidsg_vision.actions.lessons import Lesson, LessonDescription, Verb, head_evidence
-from vidsg_vision.actions.model import DEFAULT_MIN_SCORE, ActionModel
+from vidsg_vision.actions.catalogue import Asked
+from vidsg_vision.actions.lessons import Lesson, LessonDescription, head_evidence
+from vidsg_vision.actions.model import ActionModel
 from vidsg_vision.scoring.model import GraphModel
 
 MOST_EXAMPLES = 30_000  # 11 KB each
@@ -28,9 +27,6 @@ LEAST_VIDEOS_TO_FOLD = 3  # With fewer, their stretches are held out.
 MOST_PROTOTYPES = 48
 UNFAMILIAR_SHARE = 0.05  # of held-out examples, from which on a lesson starts to fade
 USUAL_FAMILIARITY = 0.8
-THRESHOLD_SHIFTS = np.linspace(-1.5, 1.5, 13)  # logits
-HALF_TRUSTED_VIDEOS = 20  # A verb with this many goes half way from the common threshold to its own best.
-LEAST_USEFUL_F1 = 0.3
 
 
 def teach(
@@ -49,9 +45,13 @@ def teach(
     mentions = [mentions_of(video) for video in videos]
     verbs, wordings = verbs_of(mentions)
     subjects = sorted({mention.subject for own in mentions for mention in own})
-    base = ActionModel(model.vocabulary, earlier, added_labels=added_labels)
-    worded = ActionModel(model.vocabulary, earlier, [(verb.name, verb.doing) for verb in verbs], added_labels)
-    reader = ExampleReader(model.reader, base, worded, [verb.name for verb in verbs], subjects)
+    base = ActionModel(
+        model.vocabulary,
+        earlier,
+        Asked(subjects, [(worded_name(verb.name), verb.doing) for verb in verbs]),
+        added_labels,
+    )
+    reader = ExampleReader(model.reader, base, [verb.name for verb in verbs], subjects)
     stride, parts = -(-sum(video.record.summary.frame_count for video in videos) // MOST_EXAMPLES), list[Examples]()
     for number, video in enumerate(videos if verbs else []):
         progress("reading what subjects do", number, len(videos))
@@ -68,73 +68,16 @@ def teach(
     folds = _folds(examples, [video.record.prefix for video in videos], seed)
     recipe, rivals = best_recipe(examples, folds, reader.block_sizes, progress), rivals_of(examples)
     appearances = unit(examples.features[:, : reader.block_sizes[0]])
-    trial = _Choice(examples, verbs, Referee(examples, seed))
+    choice = Choice(examples, verbs, Referee(examples, seed))
     if folds.any():
         scores = held_out_scores(examples, folds, reader.block_sizes, recipe, progress)
-        trial.calibrate(head_evidence(scores, rivals, examples.worded))
-    trial.choose()
+        choice.calibrate(head_evidence(scores, rivals, choice.priors))
+    choice.choose_heads()
     description.least_familiarity = _least_familiarity(appearances, folds, seed)
     heads = fit_heads(examples, reader.block_sizes, recipe)
-    lesson = Lesson(description, *heads, rivals, trial.mix, trial.offsets, _prototypes(appearances, seed))
-    tried = Trial(examples, trial.referee, verbs, trial.chances, trial.is_judged, len(np.unique(folds)))
+    lesson = Lesson(description, *heads, rivals, choice.mix, choice.offsets, _prototypes(appearances, seed))
+    tried = Trial(examples, choice.referee, verbs, choice.chances, choice.is_judged, len(np.unique(folds)))
     return [*earlier, lesson], assess(tried, wordings, videos)
-
-
-@dataclass
-class _Choice:
-    """Thresholds, and which verbs get a head, from the held-out videos."""
-
-    examples: Examples
-    verbs: list[Verb]
-    referee: Referee
-
-    def __post_init__(self) -> None:
-        self.mix, self.offsets = USUAL_MIX[:3], np.full(len(self.verbs), USUAL_MIX[3])
-        self._incidental = np.isin([verb.name for verb in self.verbs], activities().incidental)
-        self._counts = self.referee.said.sum(axis=0)
-        self.is_judged = np.zeros(len(self.verbs), bool)
-        self.chances = self.examples.worded
-
-    def calibrate(self, evidence: np.ndarray) -> None:
-        """`evidence` [N, V, 3] is held out. The offsets put the best thresholds at the default least score."""
-        examples = self.examples
-        self.is_judged = (self._counts >= LEAST_VIDEOS_OF_VERB) & ~self._incidental
-        if not (fitted := (self._counts >= 2) & ~self._incidental).any():
-            return
-        weights = np.repeat(examples.weights, fitted.sum())
-        *mix, offset = fit_mix(evidence[:, fitted].reshape(-1, 3), examples.targets[:, fitted].ravel(), weights)
-        self.mix = np.array(mix)
-        logits = evidence @ self.mix + offset
-        tried = [self.referee.outcomes(logits + shift >= logit(DEFAULT_MIN_SCORE)) for shift in THRESHOLD_SHIFTS]
-
-        def best_shift(columns: np.ndarray | list[int], usual: float) -> float:
-            f1 = np.convolve(np.pad([each.of(columns).f1() for each in tried], 1, "edge"), [0.25, 0.5, 0.25], "valid")
-            return THRESHOLD_SHIFTS[np.argmax(f1 - 0.02 * np.abs(THRESHOLD_SHIFTS - usual))]
-
-        common, trust = best_shift(fitted, 0), self._counts / (self._counts + HALF_TRUSTED_VIDEOS)
-        shifts = common + trust * (np.array([best_shift([column], common) for column in range(len(trust))]) - common)
-        self.offsets, self.chances = offset + shifts, expit(logits + shifts)
-
-    def choose(self) -> None:
-        """A verb that the base has keeps the base's chances, unless the heads are shown to do better."""
-        examples, referee = self.examples, self.referee
-        taught, worded = (referee.outcomes(each >= DEFAULT_MIN_SCORE) for each in (self.chances, examples.worded))
-        is_new = examples.base.max(axis=0) == 0
-        heads_help = referee.is_better(taught.of(self.is_judged & ~is_new), worded.of(self.is_judged & ~is_new))
-        for column, verb in enumerate(self.verbs):
-            after, before = taught.of([column]), worded.of([column])
-            said = examples.targets[:, column]
-            if (
-                said.max() < 1 or said.min() > 0 or self._incidental[column]
-            ):  # With nothing to tell it from, only its words are learned.
-                verb.has_head = False
-            elif not self.is_judged[column]:
-                verb.has_head = bool(is_new[column] or examples.denied[:, column].any())
-            elif is_new[column]:
-                verb.has_head = bool(after.f1() >= max(before.f1(), LEAST_USEFUL_F1))
-            else:
-                verb.has_head = bool(heads_help and after.f1() >= before.f1()) or referee.is_better(after, before)
-        self.chances = np.where([verb.has_head for verb in self.verbs], self.chances, examples.worded)
 
 
 def _folds(examples: Examples, contents: list[str], seed: int) -> np.ndarray:
