@@ -15,7 +15,7 @@ from vidsg_core.schemas.vocabulary import Vocabulary
 from vidsg_platform.storage import Storage
 from vidsg_testing import rendered
 from vidsg_trainer.evaluation.graphs import TrueFrame
-from vidsg_vision.scoring.model import GraphModel
+from vidsg_vision.graphs.model import GraphModel
 
 ARCHITECTURES = ("sttran", "dsg-detr")
 WITHOUT_PLM = {"choice": "score", "negative_percent": 0}

@@ -19,10 +19,10 @@ from vidsg_grounder.negatives import negative_labels
 from vidsg_platform.storage import Storage
 from vidsg_segmenter.parse import parse_captions
 from vidsg_trainer.evaluation.graphs import PredictedGraphs, TrueFrame, score_graphs
-from vidsg_trainer.graph.train import train_graph_model
 from vidsg_trainer.graph.videos import TrainingVideo
+from vidsg_trainer.graph_model import train_graph_model
+from vidsg_vision.graphs.model import GraphModel, load_graph_model
 from vidsg_vision.graphs.predict import predict_frames
-from vidsg_vision.scoring.model import GraphModel, load_graph_model
 
 Captioned = dict[Path, list[str]]
 Predictions = dict[str, list[FrameGraph]]

@@ -2,6 +2,7 @@
 
 import io
 import uuid
+from collections import Counter
 from dataclasses import replace
 from functools import partial
 
@@ -23,9 +24,9 @@ from vidsg_grounder.negatives import negative_labels
 from vidsg_testing import rendered
 from vidsg_testing.scenes import perceived, predicted, triplets
 from vidsg_trainer.graph.examples import ClipStore
-from vidsg_trainer.graph.train import train_graph_model
 from vidsg_trainer.graph.videos import TrainingVideo
-from vidsg_vision.scoring.model import load_graph_model
+from vidsg_trainer.graph_model import train_graph_model
+from vidsg_vision.graphs.model import load_graph_model
 
 VOCABULARY = rendered.VOCABULARY
 VIDEO_COUNT = 5
@@ -64,7 +65,7 @@ def new_folder(scenes):
 
 
 def train(videos, folder, vocabulary=VOCABULARY, *, base=None, on_epoch=lambda figures: None, **options):
-    settings = GraphTrainingOptions(**{"width": 32, "epochs": 3, "clips_per_step": 2} | options)
+    settings = GraphTrainingOptions(**{"width": 32, "epochs": 3, "clips_per_step": 2, "actions": False} | options)
     return train_graph_model(videos, vocabulary, settings, folder, base, ignore_progress, on_epoch)
 
 
@@ -107,7 +108,7 @@ def test_what_has_no_box_is_an_action_and_its_words_join_the_general_ones(scenes
     for frame in frames:
         [person] = frame.objects
         assert [(person.label, each.predicate, each.object_label) for each in frame.actions] == said
-    report = train([TrainingVideo("a", record, sentences, frames.copy)], folder, None)
+    report = train([TrainingVideo("a", record, sentences, frames.copy)], folder, None, actions=True)
     assert report.unfound_objects == {"elephant": 1}
     predicates = set(load_graph_model(folder, None).vocabulary.family_of)
     assert predicates == {*builtin_vocabulary("general").family_of, "grooming", "pirouetting"}
@@ -158,7 +159,9 @@ def test_direction_is_learned_in_the_captions_own_words(scenes, videos, new_fold
 
 def test_a_handful_of_videos_teach_new_words_that_show_by_default(scenes, videos, new_folder):
     folder = new_folder()
-    train_graph_model(videos, VOCABULARY, GraphTrainingOptions(), folder, None, ignore_progress, lambda figures: None)
+    train_graph_model(
+        videos, VOCABULARY, GraphTrainingOptions(actions=False), folder, None, ignore_progress, lambda figures: None
+    )
     model, shown = load_graph_model(folder, None), []
     for record, truth in scenes:
         for frame, true in zip(predicted(record, model=model), truth, strict=True):
@@ -247,3 +250,24 @@ def test_the_papers_recipe_owes_nothing_to_general_knowledge(scenes, videos, new
     assert {relation.predicate_score for relation in frame.relations} == {0.5}
     train(videos, taught, preset="nl-vsgg", epochs=20, learning_rate=3e-3)
     assert motions_right(scenes, load_graph_model(taught, None)) > 0.8
+
+
+def test_a_drawn_box_teaches_an_object_that_the_detector_has_no_name_for(scenes, new_folder):
+    def boxes_found(model):
+        frames = predicted(other, min_score=0, model=model)
+        return [
+            [thing.box for thing in frame.objects if thing.label == "zorb" and thing.score > 0.5] for frame in frames
+        ]
+
+    kind = Counter(truth[0].objects[1].label for _, truth in scenes).most_common(1)[0][0]
+    (record, truth), (other, other_truth), *_ = (each for each in scenes if each[1][0].objects[1].label == kind)
+    vocabulary = Vocabulary(objects=["person", "zorb"], predicates=["holding"])
+    drawn = [FrameGraph(time_s=1, objects=[truth[2].objects[1].model_copy(update={"label": "zorb"})], relations=[])]
+    train([TrainingVideo("", record, [], list, drawn=drawn)], folder := new_folder(), vocabulary)
+
+    assert not any(boxes_found(load_graph_model(None, vocabulary)))
+    overlaps = [
+        boxes.iou(np.reshape(found, (-1, 4)), np.array(true.objects[1].box)).max(initial=0)
+        for found, true in zip(boxes_found(load_graph_model(folder, None)), other_truth, strict=True)
+    ]
+    assert np.mean(np.array(overlaps) > 0.5) > 0.7

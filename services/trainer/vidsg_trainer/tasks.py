@@ -72,8 +72,8 @@ def _train_graph_model(
     boxes: dict[str, GraphRow],
     corrections: dict[str, list[Correction]],
 ) -> GraphTrainingReport:
-    from vidsg_trainer.graph.train import train_graph_model
     from vidsg_trainer.graph.videos import TrainingVideo
+    from vidsg_trainer.graph_model import train_graph_model
 
     with run.database.session() as session:
         own_labels = select(GraphRow).filter_by(job_id=run.job.id, draft_of=None)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from vidsg_core.progress import Progress
 from vidsg_core.schemas.graphs import FrameGraph
 from vidsg_vision.features.record import FeatureRecord
+from vidsg_vision.graphs.model import GraphModel
 from vidsg_vision.graphs.stream import GraphStream
-from vidsg_vision.scoring.model import GraphModel
 from vidsg_vision.tracking.given import GivenTracks
 
 STAGE = "relating"

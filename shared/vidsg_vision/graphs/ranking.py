@@ -25,11 +25,11 @@ def pair_links(
     """`chosen` are rows and columns of `scores` [P, predicates], and of the predicates' own `chances`."""
     pairs, columns = chosen
     actors, things = scene.pairs.actors[pairs], scene.pairs.things[pairs]
-    backwards = np.array([each.reversed for each in prior.slots])[columns]
+    backwards = np.array([each.reversed for each in prior.predicates])[columns]
     return Links.of(
         np.where(backwards, things, actors),
         np.where(backwards, actors, things),
-        np.array([each.predicate for each in prior.slots], object)[columns],
+        np.array([each.predicate for each in prior.predicates], object)[columns],
         scores[chosen],
         predicate_scores=np.nan if chances is None else chances[chosen],
     )

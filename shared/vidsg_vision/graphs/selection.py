@@ -15,14 +15,14 @@ BLIP_RADIUS_S = 0.75
 
 
 def shown_relations(scene: Scene, prior: Prior, scores: np.ndarray, min_score: float) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs and slots to show: what a pair does and, only if that is nothing, where it is."""
+    """The pairs and predicates to show: what a pair does and, only if that is nothing, where it is."""
     best_actions = scores[:, prior.actions].max(axis=1, initial=0)
     idle = group_maximum(scene.pair_tracks, best_actions) < min_score
-    pairs, slots = np.nonzero((scores >= min_score) & ~prior.negative)
-    values, acting = scores[pairs, slots], prior.actions[slots]
+    pairs, columns = np.nonzero((scores >= min_score) & ~prior.negative)
+    values, acting = scores[pairs, columns], prior.actions[columns]
     # An actor rests on one thing, in one way.
-    resting = acting & SUPPORTING[prior.layouts[slots]]
-    posture = group_maximum(pairs * len(SUPPORTING) + prior.layouts[slots], values * resting)
+    resting = acting & SUPPORTING[prior.layouts[columns]]
+    posture = group_maximum(pairs * len(SUPPORTING) + prior.layouts[columns], values * resting)
     possible = ~resting | (posture == group_maximum(scene.pairs.actors[pairs], values * resting))
     chosen = []
     for wanted, count in (
@@ -32,9 +32,9 @@ def shown_relations(scene: Scene, prior: Prior, scores: np.ndarray, min_score: f
         rows = np.flatnonzero(wanted)
         chosen.append(rows[best_of_each(pairs[rows], values[rows], count)])
     rows = np.concatenate(chosen)
-    pairs, slots, values = pairs[rows], slots[rows], values[rows]
+    pairs, columns, values = pairs[rows], columns[rows], values[rows]
 
-    runs, radius = scene.pair_tracks[pairs] * len(prior.slots) + slots, int(BLIP_RADIUS_S * scene.fps)
+    runs, radius = scene.pair_tracks[pairs] * len(prior.predicates) + columns, int(BLIP_RADIUS_S * scene.fps)
     _, present = mean_along_tracks(runs, scene.pairs.frames[pairs], values[:, None], radius, len(scene.frames))
     lasting = (present > 0.5) | (values >= 2 * min_score)
-    return pairs[lasting], slots[lasting]
+    return pairs[lasting], columns[lasting]

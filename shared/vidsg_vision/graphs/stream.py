@@ -10,10 +10,10 @@ from vidsg_vision.actions.model import DEFAULT_MIN_SCORE, LOOK_AHEAD_S, LOOK_BAC
 from vidsg_vision.features.frames import FrameFeatures
 from vidsg_vision.graphs.boxing import NO_BOX, BoxFinder
 from vidsg_vision.graphs.deeds import stated_deeds
+from vidsg_vision.graphs.model import GraphModel
 from vidsg_vision.graphs.ranking import best_triplets, pair_links, with_actions
 from vidsg_vision.graphs.selection import shown_relations
 from vidsg_vision.graphs.writer import GraphWriter, Links
-from vidsg_vision.scoring.model import GraphModel
 from vidsg_vision.scoring.scenes import Scene, SceneStream
 from vidsg_vision.tracking.duplicates import distinct_objects
 from vidsg_vision.tracking.objects import Objects

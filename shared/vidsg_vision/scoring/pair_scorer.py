@@ -40,10 +40,12 @@ class PairScorer:
 
     @cached_property
     def _predicate_phrases(self) -> np.ndarray:
-        return embed_phrases([f"a person {names_of(slot.predicate)[0]} something" for slot in self._prior.slots])
+        return embed_phrases(
+            [f"a person {names_of(directed.predicate)[0]} something" for directed in self._prior.predicates]
+        )
 
     def logits(self, scene: Scene) -> np.ndarray:
-        """[P, 1 + slots]: that the pair is right and engaged, then of each slot given that."""
+        """[P, 1 + predicates]: that the pair is right and engaged, then of each predicate given that."""
         phrases = self._thing_phrases[scene.objects.classes[scene.pairs.things]]
         lead = (scene.objects.encoder_embeddings[scene.pairs.things] * phrases).sum(axis=1)
         affinity = _times_odds(scene.pairs.scores, np.exp(THING_WEIGHT * (lead - USUAL_LEAD)))

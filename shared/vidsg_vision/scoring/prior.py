@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import AliasChoices, BaseModel, Field
 
 from vidsg_core.schemas.vocabulary import SPATIAL_FAMILY, Vocabulary, names_of
 from vidsg_core.vocabulary.knowledge import Actors, Group, knowledge
@@ -27,7 +27,7 @@ LEARNED_ENGAGEMENT = 0.7
 ENGAGEMENT_OF_KIND = {"people": 1.0, "animals": 0.7, None: 0.1}
 
 
-class Slot(NamedTuple):
+class DirectedPredicate(NamedTuple):
     """A predicate and its direction: a `reversed` one is read from the thing to the actor."""
 
     predicate: str
@@ -40,7 +40,8 @@ class Slot(NamedTuple):
 
 class PairCounts(BaseModel):
     videos: float
-    slots: dict[str, float]  # by `Slot.key`: in how many of those videos it was true
+    # By `DirectedPredicate.key`: in how many of those videos it was true. The aliases here are format 1's names.
+    predicates: dict[str, float] = Field(validation_alias=AliasChoices("predicates", "slots"))
 
 
 class Counts(BaseModel):
@@ -48,7 +49,8 @@ class Counts(BaseModel):
 
     videos: int = 0
     pairs: dict[str, dict[str, PairCounts]] = {}  # by actor, then thing
-    slot_shares: dict[str, float] = {}  # over all pairs
+    # Over all pairs.
+    predicate_shares: dict[str, float] = Field({}, validation_alias=AliasChoices("predicate_shares", "slot_shares"))
     taught: dict[str, TaughtObject] = {}  # by label: the objects that people drew
 
 
@@ -66,55 +68,57 @@ def is_reversible(predicate: str, family: str) -> bool:
     return family.lower() == SPATIAL_FAMILY or names_of(predicate)[0] in PLACE_OF_THING
 
 
-def slots_of(vocabulary: Vocabulary) -> list[Slot]:
+def directed_predicates(vocabulary: Vocabulary) -> list[DirectedPredicate]:
     reversible = [predicate for predicate, family in vocabulary.family_of.items() if is_reversible(predicate, family)]
-    return [Slot(predicate) for predicate in vocabulary.family_of] + [Slot(name, True) for name in reversible]
+    return [DirectedPredicate(predicate) for predicate in vocabulary.family_of] + [
+        DirectedPredicate(name, True) for name in reversible
+    ]
 
 
 class Prior:
     def __init__(self, vocabulary: Vocabulary, counts: Counts) -> None:
         self.labels, self.counts = vocabulary.objects, counts
         self.acts = np.isin(self.labels, subjects_of(vocabulary))
-        self.slots = slots_of(vocabulary)
+        self.predicates = directed_predicates(vocabulary)
         family_of = vocabulary.family_of
-        self.families = np.array([family_of[slot.predicate] for slot in self.slots])
-        self.negative = np.array([is_negative(slot.predicate) for slot in self.slots])
-        # Index into PLACES of each slot that geometry decides, or -1.
-        self.places = np.array([_place_of(slot) for slot in self.slots])
+        self.families = np.array([family_of[directed.predicate] for directed in self.predicates])
+        self.negative = np.array([is_negative(directed.predicate) for directed in self.predicates])
+        # Index into PLACES of each predicate that geometry decides, or -1.
+        self.places = np.array([_place_of(directed) for directed in self.predicates])
         self.actions = (self.places < 0) & ~self.negative
-        self.column_of = {slot.key: column for column, slot in enumerate(self.slots)}
-        self._counted = np.array([slot.key in counts.slot_shares for slot in self.slots])
+        self.column_of = {directed.key: column for column, directed in enumerate(self.predicates)}
+        self._counted = np.array([directed.key in counts.predicate_shares for directed in self.predicates])
         self._chances: dict[tuple[str, Actors | None], np.ndarray] = {}
         self._rows: dict[tuple[int, int], np.ndarray] = {}
 
     @cached_property
     def _known_predicates(self) -> list[tuple[str | None, str]]:
-        """For each slot, the known predicate that it means, if any, and its layout."""
+        """For each predicate, the known predicate that it means, if any, and its layout."""
         known = knowledge()
         meanings: dict[str, tuple[str | None, str]] = {}
         unknown = []
-        for slot, place, negative in zip(self.slots, self.places, self.negative, strict=True):
-            names = [known.first_name_of.get(name) for name in names_of(slot.predicate)]
+        for directed, place, negative in zip(self.predicates, self.places, self.negative, strict=True):
+            names = [known.first_name_of.get(name) for name in names_of(directed.predicate)]
             if name := next((name for name in names if name in known.layout_of), None):
-                meanings[slot.predicate] = name, known.layout_of[name]
-            elif place < 0 and not negative and not slot.reversed:
-                unknown.append(slot.predicate)
+                meanings[directed.predicate] = name, known.layout_of[name]
+            elif place < 0 and not negative and not directed.reversed:
+                unknown.append(directed.predicate)
         if unknown:
             listed = list(known.layout_of)
             similarities = embed_predicates(unknown) @ embed_predicates(listed).T
             for predicate, row in zip(unknown, similarities, strict=True):
                 if row.max() > SYNONYM_SIMILARITY:
                     meanings[predicate] = listed[row.argmax()], known.layout_of[listed[row.argmax()]]
-        return [meanings.get(slot.predicate, (None, "near")) for slot in self.slots]
+        return [meanings.get(directed.predicate, (None, "near")) for directed in self.predicates]
 
     @cached_property
     def known(self) -> np.ndarray:
-        """Whether general knowledge has anything to say of each slot."""
+        """Whether general knowledge has anything to say of each predicate."""
         return np.array([name is not None for name, _ in self._known_predicates])
 
     @cached_property
     def layouts(self) -> np.ndarray:
-        """Index into LAYOUTS [slots]."""
+        """Index into LAYOUTS [predicates]."""
         return np.array([LAYOUTS.index(layout) for _, layout in self._known_predicates])
 
     @cached_property
@@ -133,16 +137,16 @@ class Prior:
 
     def _group_chances(self, group: Group, kind: Actors | None) -> np.ndarray:
         if (key := (group.things[0], kind)) not in self._chances:
-            table, shares = getattr(group, kind) if kind else {}, self.counts.slot_shares
+            table, shares = getattr(group, kind) if kind else {}, self.counts.predicate_shares
             chances = [
-                table.get(name, UNLISTED_CHANCE) if name else min(UNKNOWN_PREDICATE_CHANCE, shares.get(slot.key, 1))
-                for slot, (name, _) in zip(self.slots, self._known_predicates, strict=True)
+                table.get(name, UNLISTED_CHANCE) if name else min(UNKNOWN_PREDICATE_CHANCE, shares.get(directed.key, 1))
+                for directed, (name, _) in zip(self.predicates, self._known_predicates, strict=True)
             ]
             self._chances[key] = np.maximum(chances, UNLISTED_CHANCE / 4)
         return self._chances[key]
 
     def general_row(self, actor: int, thing: int) -> tuple[float, np.ndarray]:
-        """From general knowledge alone: the chance that the two are engaged, and then of each slot [slots]."""
+        """From general knowledge alone: the chance that the two are engaged, then of each predicate [predicates]."""
         kind, groups = knowledge().actors_of(self.labels[actor]), self._groups[thing]
         engaged = fmean(group.engaged for group in groups) * ENGAGEMENT_OF_KIND[kind]
         return engaged, np.sum([self._group_chances(group, kind) for group in groups], axis=0) / len(groups)
@@ -152,7 +156,7 @@ class Prior:
         return bool(known.actors_of(self.labels[actor]) and known.group_of.keys() & names_of(self.labels[thing]))
 
     def _row(self, actor: int, thing: int) -> np.ndarray:
-        """[1 + layouts + slots]: engagement, each layout's share of the predicates, and each slot's chance."""
+        """[1 + layouts + predicates]: engagement, each layout's share, and each predicate's chance."""
         if (actor, thing) not in self._rows:
             engaged, chances = self.general_row(actor, thing)
             if counted := self.counts.pairs.get(self.labels[actor], {}).get(self.labels[thing]):
@@ -162,7 +166,9 @@ class Prior:
                 engaged = max(engaged, LEARNED_ENGAGEMENT * counted.videos / (counted.videos + rivals + 1))
                 weights = np.where(chances > UNKNOWN_PREDICATE_CHANCE, LISTED_WEIGHT, UNLISTED_WEIGHT)
                 trust = counted.videos / (counted.videos + weights)
-                shares = np.array([counted.slots.get(slot.key, 0) for slot in self.slots]) / counted.videos
+                shares = (
+                    np.array([counted.predicates.get(directed.key, 0) for directed in self.predicates]) / counted.videos
+                )
                 chances += trust * (shares - chances) * self._counted
             weights = chances**2 * self.actions
             shares = np.bincount(self.layouts, weights, len(LAYOUTS))
@@ -174,15 +180,17 @@ class Prior:
         """Part of the row of each pair of classes [P]; `columns` is ENGAGEMENT or CHANCES."""
         distinct, members = np.unique(actors * len(self.labels) + things, return_inverse=True)
         rows = [self._row(*divmod(int(code), len(self.labels))) for code in distinct]
-        return np.reshape(rows, (len(rows), CHANCES.start + len(self.slots))).astype(np.float32)[:, columns][members]
+        return np.reshape(rows, (len(rows), CHANCES.start + len(self.predicates))).astype(np.float32)[:, columns][
+            members
+        ]
 
 
 ENGAGEMENT = slice(0, 1 + len(LAYOUTS))
 CHANCES = slice(1 + len(LAYOUTS), None)
 
 
-def _place_of(slot: Slot) -> int:
-    place = (PLACE_OF_THING if slot.reversed else PLACE_OF_ACTOR).get(names_of(slot.predicate)[0])
+def _place_of(directed: DirectedPredicate) -> int:
+    place = (PLACE_OF_THING if directed.reversed else PLACE_OF_ACTOR).get(names_of(directed.predicate)[0])
     return PLACES.index(place) if place else -1
 
 

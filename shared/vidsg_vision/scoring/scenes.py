@@ -146,7 +146,7 @@ class SceneStream:
         self._look_back_s, self._look_ahead_s = look_back_s, look_ahead_s
         self._tracker = Tracker(fps, reader.namer.appearances)
         self._favour = np.array([FAVOUR if label in favoured else 1.0 for label in reader.prior.labels], np.float32)
-        self._pairs_per_frame = max(pairs_per_frame, -(-RANKED_RELATIONS // len(reader.prior.slots)))
+        self._pairs_per_frame = max(pairs_per_frame, -(-RANKED_RELATIONS // len(reader.prior.predicates)))
         self._frames: list[FrameFeatures] = []
         self._tracked: list[Objects] = []
         self._taken = 0  # of the frames at hand

@@ -11,7 +11,7 @@ from vidsg_core.schemas.vocabulary import UNNAMED_FAMILY, Vocabulary, names_of
 from vidsg_trainer.fitting import fingerprint_of
 from vidsg_trainer.graph.videos import TrainingVideo
 from vidsg_vision.scoring.network.inputs import CLIP_FRAMES
-from vidsg_vision.scoring.prior import Counts, PairCounts, Prior, Slot, is_negative, subjects_of
+from vidsg_vision.scoring.prior import Counts, DirectedPredicate, PairCounts, Prior, is_negative, subjects_of
 from vidsg_vision.scoring.triplets import Orientation
 
 MOST_NEW_PREDICATES = 500
@@ -28,9 +28,10 @@ class LabelCounts:
     labelled_frames: int = 0
     clips: set[int] = field(default_factory=set)
     labels: Counter[str] = field(default_factory=Counter)  # by predicate
-    # For each actor and thing, the share of their labelled frames that each slot is in.
-    pairs: dict[tuple[str, str], dict[Slot, float]] = field(default_factory=dict)
-    triplets: dict[tuple[str, Slot, str | None], None] = field(default_factory=dict)  # all, boxed or not, in order
+    # For each actor and thing, the share of their labelled frames that each predicate is in.
+    pairs: dict[tuple[str, str], dict[DirectedPredicate, float]] = field(default_factory=dict)
+    # Every triplet, with or without boxes, in order.
+    triplets: dict[tuple[str, DirectedPredicate, str | None], None] = field(default_factory=dict)
     unfound: set[str] = field(default_factory=set)
 
 
@@ -38,7 +39,7 @@ def count_labels(video: TrainingVideo, orient: Orientation) -> LabelCounts:
     frames = video.load_frames()
     counted = LabelCounts(video, fingerprint_of([video.record.prefix, video.boxes_are_true, video.drawn, *frames]))
     pair_frames: Counter[tuple[str, str]] = Counter()
-    predicate_frames: dict[tuple[str, str], Counter[Slot]] = defaultdict(Counter)
+    predicate_frames: dict[tuple[str, str], Counter[DirectedPredicate]] = defaultdict(Counter)
     boxed = set()
     for frame in frames:
         boxed |= {thing.label for thing in frame.objects}
@@ -51,11 +52,11 @@ def count_labels(video: TrainingVideo, orient: Orientation) -> LabelCounts:
             counted.clips.add(video.record.frame_index(frame.time_s) // CLIP_FRAMES)
         positive = dict.fromkeys(triplet for triplet in relations if not is_negative(triplet[1].predicate))
         pair_frames.update({(actor, thing) for actor, _, thing in positive})
-        for actor, slot, thing in positive:
-            predicate_frames[actor, thing][slot] += 1
+        for actor, directed, thing in positive:
+            predicate_frames[actor, thing][directed] += 1
     counted.pairs = {
-        pair: {slot: count / pair_frames[pair] for slot, count in slots.items()}
-        for pair, slots in predicate_frames.items()
+        pair: {directed: count / pair_frames[pair] for directed, count in predicates.items()}
+        for pair, predicates in predicate_frames.items()
     }
     stated = [triplet for sentence in video.sentences for triplet in sentence.triplets]
     counted.triplets |= dict.fromkeys(orient(*triplet) for triplet in stated)
@@ -98,22 +99,22 @@ def true_if_unsaid(chances: np.ndarray, mention_rates: np.ndarray | float) -> np
 def estimate_prior(
     counted_videos: Sequence[LabelCounts], vocabulary: Vocabulary, base: Counts
 ) -> tuple[Counts, np.ndarray]:
-    """The base's counts with these videos' added, and how often captions mention each slot when it is true."""
+    """The base's counts with these videos' added, and how often captions mention each predicate when it is true."""
     prior = Prior(vocabulary, Counts())
     index_of = {label: index for index, label in enumerate(prior.labels)}
     # By actor, thing and whether the labels are complete.
     videos: Counter[tuple[str, str, bool]] = Counter()
-    said: dict[tuple[str, str, bool], np.ndarray] = defaultdict(lambda: np.zeros(len(prior.slots)))
+    said: dict[tuple[str, str, bool], np.ndarray] = defaultdict(lambda: np.zeros(len(prior.predicates)))
     for counted in counted_videos:
-        for (actor, thing), slots in counted.pairs.items():
+        for (actor, thing), predicates in counted.pairs.items():
             if actor in index_of and thing in index_of:
                 key = actor, thing, counted.video.boxes_are_true
                 videos[key] += 1
-                for slot in (slot for slot in slots if slot.key in prior.column_of):
-                    said[key][prior.column_of[slot.key]] += slots[slot]
+                for directed in (directed for directed in predicates if directed.key in prior.column_of):
+                    said[key][prior.column_of[directed.key]] += predicates[directed]
     general = {key: prior.general_row(index_of[key[0]], index_of[key[1]])[1] for key in videos}
 
-    captioned, nothing = [key for key in videos if not key[2]], np.zeros(len(prior.slots))
+    captioned, nothing = [key for key in videos if not key[2]], np.zeros(len(prior.predicates))
     expected = sum((videos[key] * general[key] for key in captioned), nothing)
     rates = (sum((said[key] for key in captioned), nothing) + 0.5) / (expected + 1)
     rates = (prior.actions * np.where(prior.known, rates, 1)).clip(LEAST_MENTIONED, MOST_MENTIONED)
@@ -123,11 +124,13 @@ def estimate_prior(
     for key, count in videos.items():
         actor, thing, complete = key
         true = said[key] + (0 if complete else (count - said[key]) * true_if_unsaid(general[key], rates))
-        pair = counts.pairs.setdefault(actor, {}).setdefault(thing, PairCounts(videos=0, slots={}))
+        pair = counts.pairs.setdefault(actor, {}).setdefault(thing, PairCounts(videos=0, predicates={}))
         pair.videos += count
         for column in np.flatnonzero((true > 0.01 * count) & prior.actions):
-            slot_key = prior.slots[column].key
-            pair.slots[slot_key] = round(pair.slots.get(slot_key, 0) + float(true[column]), 3)
+            name = prior.predicates[column].key
+            pair.predicates[name] = round(pair.predicates.get(name, 0) + float(true[column]), 3)
     shares = sum(said.values(), nothing) / max(videos.total(), 1)
-    counts.slot_shares |= {slot.key: round(float(share), 5) for slot, share in zip(prior.slots, shares, strict=True)}
+    counts.predicate_shares |= {
+        directed.key: round(float(share), 5) for directed, share in zip(prior.predicates, shares, strict=True)
+    }
     return counts, rates

@@ -14,7 +14,7 @@ from vidsg_core.schemas.graphs import FrameGraph
 from vidsg_trainer.graph.tracks import LabelPlacer
 from vidsg_trainer.graph.videos import TrainingVideo
 from vidsg_vision.features.record import CHUNK_FRAMES
-from vidsg_vision.scoring.model import GraphModel
+from vidsg_vision.graphs.model import GraphModel
 from vidsg_vision.scoring.network.inputs import CLIP_FRAMES, PairInputs
 from vidsg_vision.scoring.triplets import Orientation
 

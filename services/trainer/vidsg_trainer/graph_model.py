@@ -18,11 +18,12 @@ from vidsg_trainer.graph.counting import LabelCounts, count_labels, estimate_pri
 from vidsg_trainer.graph.examples import ClipStore
 from vidsg_trainer.graph.learner import RelationLearner
 from vidsg_trainer.graph.loss import CaptionLoss
+from vidsg_trainer.graph.teaching import teach_objects
 from vidsg_trainer.graph.videos import TrainingVideo
 from vidsg_vision.actions.model import ActionModel
-from vidsg_vision.scoring.model import GraphModel, load_graph_model
+from vidsg_vision.graphs.model import GraphModel, load_graph_model
 from vidsg_vision.scoring.network.network import NetworkShape, RelationNetwork
-from vidsg_vision.scoring.prior import Counts, slots_of
+from vidsg_vision.scoring.prior import Counts, directed_predicates
 from vidsg_vision.scoring.triplets import Orientation
 
 LEAST_VALIDATION_VIDEOS = 2
@@ -41,6 +42,9 @@ def train_graph_model(
     earlier = load_graph_model(base, None) if base else None
     earlier_vocabulary = earlier.vocabulary if earlier else builtin_vocabulary("general")
     earlier_counts = earlier.reader.prior.counts if earlier else Counts()
+    earlier_counts = earlier_counts.model_copy(
+        update={"taught": teach_objects(videos, earlier_counts.taught, progress)}
+    )
     orient = Orientation(vocabulary or earlier_vocabulary)
     everything: list[LabelCounts] = []
     # By content, so that the same videos give the same model in whatever order they came.
@@ -121,7 +125,7 @@ def _new_model(
     earlier: RelationNetwork | None,
 ) -> GraphModel:
     """Going on from an earlier network keeps its shape and weights, and adds rows for new predicates."""
-    keys = [slot.key for slot in slots_of(vocabulary)]
+    keys = [directed.key for directed in directed_predicates(vocabulary)]
     if earlier:
         shape = earlier.shape.model_copy(
             update={"predicate_keys": list(dict.fromkeys(earlier.shape.predicate_keys + keys))}
