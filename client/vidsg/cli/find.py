@@ -1,4 +1,4 @@
-"""Finding moments: in one video by a sentence, and across data sets by a relation."""
+"""Finding when a sentence happens in one video."""
 
 import asyncio
 from contextlib import aclosing
@@ -7,10 +7,9 @@ from typing import Annotated
 from pydantic import BaseModel, ValidationError
 from typer import Argument, BadParameter, Option
 
-from vidsg.cli.display import print_note
 from vidsg.cli.flags import FpsFlag, InFlightFlag, ModelFlag, OutputFlag, protect_inputs
 from vidsg.cli.session import run_async, session
-from vidsg.cli.views import search_view, spans_view
+from vidsg.cli.views import spans_view
 from vidsg.inputs import ListedVideo, failure_of
 from vidsg.locations import beside, read_text_bytes
 from vidsg.many import DEFAULT_IN_FLIGHT, fail_alone, in_order
@@ -97,37 +96,3 @@ async def locate(
                     report.fail(outcome)
                 else:
                     report.add(outcome, spans_view(outcome))
-
-
-@run_async
-async def search(
-    query: Annotated[list[str] | None, Argument(help='Such as "holding cup" or "opening door then sitting".')] = None,
-    subject: Annotated[str | None, Option(help="In place of a query: who acts.")] = None,
-    predicate: Annotated[str | None, Option(help="In place of a query: the relation.")] = None,
-    object: Annotated[str | None, Option(help="In place of a query: what is acted on.")] = None,
-    dataset: Annotated[str | None, Option(metavar="NAME", help="Only this data set.")] = None,
-    model: ModelFlag = None,
-    min_score: Annotated[float | None, Option(ge=0, le=1, help="Drop weaker events.")] = None,
-    min_duration: Annotated[float | None, Option(ge=0, metavar="SECONDS", help="Drop shorter events.")] = None,
-    max_duration: Annotated[float | None, Option(ge=0, metavar="SECONDS", help="Drop longer events.")] = None,
-    max_gap: Annotated[float | None, Option(ge=0, metavar="SECONDS", help="Between a sequence's events.")] = None,
-    limit: Annotated[int | None, Option(ge=1, help="The most results.")] = None,
-) -> None:
-    """Find events in the stored predictions of data sets."""
-    async with session() as (client, report):
-        result = await client.search(
-            " ".join(query) if query else None,
-            subject=subject,
-            predicate=predicate,
-            object=object,
-            dataset=dataset,
-            model=model,
-            min_score=min_score,
-            min_duration_s=min_duration,
-            max_duration_s=max_duration,
-            max_gap_s=max_gap,
-            limit=limit,
-        )
-        if result.unknown_words:
-            print_note(f"No stored event has a label like: {', '.join(result.unknown_words)}.")
-        report.add_all(result.hits, search_view(result))

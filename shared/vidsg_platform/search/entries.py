@@ -4,22 +4,25 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from datetime import timedelta
 from itertools import count
 from typing import TYPE_CHECKING
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 
 from vidsg_core.progress import Progress
 from vidsg_core.segments import Segments
 from vidsg_platform.db.database import Database, upsert
-from vidsg_platform.db.tables import IndexEntryRow, VideoRow, new_id
+from vidsg_platform.db.tables import IndexEntryRow, Now, VideoRow, new_id
 from vidsg_platform.storage import Storage
 
 if TYPE_CHECKING:
     from vidsg_platform.search.vectors import VectorTable
 
 WRITES_BETWEEN_TIDYINGS = 48
-_DELETED_AT_ONCE = 1000
+# A writer that started from a version which is then pruned could commit over a gap, and be lost.
+OLD_VERSIONS_KEPT = timedelta(minutes=10)
+_DELETED_AT_ONCE = 10_000
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +59,7 @@ def add_video(
 def _tidy(vectors: "VectorTable", progress: Progress) -> None:
     """Training an index can take minutes, in one call that reports nothing."""
     pool = ThreadPoolExecutor(1, "index-tidying")
-    tidying = pool.submit(vectors.tidy)
+    tidying = pool.submit(vectors.tidy, OLD_VERSIONS_KEPT)
     pool.shutdown(wait=False)
     for seconds in count():
         if wait([tidying], timeout=1).done:
@@ -67,18 +70,18 @@ def _tidy(vectors: "VectorTable", progress: Progress) -> None:
 
 
 def erase_deleted_videos(database: Database, storage: Storage) -> None:
-    """Remove their vectors from the index and from its files."""
+    """One call takes their vectors out of the index. A later one prunes the old versions that still hold them."""
+    is_due = IndexEntryRow.removed_at.is_(None) | (IndexEntryRow.removed_at < Now() - OLD_VERSIONS_KEPT.total_seconds())
     with database.session() as session:
-        orphans = session.scalars(select(IndexEntryRow).filter_by(video_id=None)).all()
-    by_table = defaultdict(list)
-    for entry in orphans:
-        by_table[entry.project, entry.space].append(entry.id)
-    for (project, space), ids in by_table.items():
-        vectors = open_vectors(storage, project, space)
-        batches = [ids[start : start + _DELETED_AT_ONCE] for start in range(0, len(ids), _DELETED_AT_ONCE)]
-        for batch in batches:
-            vectors.delete(batch)
-        vectors.tidy(erase_deleted=True)
-        for batch in batches:
-            with database.session() as session:
-                session.execute(delete(IndexEntryRow).where(IndexEntryRow.id.in_(batch)))
+        due = session.scalars(select(IndexEntryRow).filter_by(video_id=None).where(is_due).limit(_DELETED_AT_ONCE))
+        by_table = defaultdict(list)
+        for entry in due:
+            by_table[entry.project, entry.space].append(entry)
+    for (project, space), entries in by_table.items():
+        vectors, ids = open_vectors(storage, project, space), [entry.id for entry in entries]
+        if new_ids := [entry.id for entry in entries if entry.removed_at is None]:
+            vectors.delete(new_ids)
+        vectors.tidy(OLD_VERSIONS_KEPT)
+        with database.session() as session:
+            session.execute(delete(IndexEntryRow).where(IndexEntryRow.id.in_(set(ids) - set(new_ids))))
+            session.execute(update(IndexEntryRow).where(IndexEntryRow.id.in_(new_ids)).values(removed_at=Now()))

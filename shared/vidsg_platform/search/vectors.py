@@ -31,8 +31,6 @@ PROBED_PARTITIONS = 96
 # Compaction rewrites a file until it has this many rows.
 FILE_ROWS = 1 << 14
 CACHE_BYTES = 512 << 20
-# A reader or an index build may still be using a version this old.
-OLD_VERSIONS_KEPT = timedelta(minutes=10)
 
 
 @dataclass
@@ -132,12 +130,12 @@ class VectorTable:
         condition = f"{_is_one_of({span[0] for span in spans})} AND ({touches})"
         return self._use(lambda table: _segments_in(table.search().where(condition).limit(None).to_arrow()))
 
-    def tidy(self, *, erase_deleted: bool = False) -> None:
+    def tidy(self, old_versions_kept: timedelta) -> None:
         """Merges small files and brings the indexes up to date. The vector index is retrained as the rows double."""
 
         def tidy(table: Any) -> None:
             table.optimize(
-                cleanup_older_than=timedelta(0) if erase_deleted else OLD_VERSIONS_KEPT,
+                cleanup_older_than=old_versions_kept,
                 compaction_options={"target_rows_per_fragment": FILE_ROWS, "materialize_deletions_threshold": 0.0},
             )
             if (rows := table.count_rows()) < LEAST_INDEXED_ROWS:

@@ -30,9 +30,9 @@ def _matches(
     part: SearchPart, subject: Mapped[str], predicate: Mapped[str], thing: Mapped[str] | Mapped[str | None]
 ) -> list[ColumnElement[bool]]:
     roles = ((subject, part.subjects), (predicate, part.predicates), (thing, part.objects))
-    # Only a noun on its own finds sightings.
-    kind = subject.in_(part.things) | thing.in_(part.things) if part.things else predicate != IN_VIEW
-    return [*(column.in_(labels) for column, labels in roles if labels is not None), kind]
+    either = [subject.in_(part.things) | thing.in_(part.things)] if part.things else []
+    no_sightings = [predicate != IN_VIEW] if part.predicates is None else []
+    return [*(column.in_(labels) for column, labels in roles if labels is not None), *either, *no_sightings]
 
 
 class EventFinder:

@@ -19,6 +19,10 @@ class Meaning(NamedTuple):
     def all(self) -> frozenset[str]:
         return self.labels | self.wider
 
+    @property
+    def close(self) -> frozenset[str]:
+        return self.labels if self.is_vague else self.all
+
 
 class Labels:
     """The labels that are stored in one role, by every phrase that finds them."""
@@ -51,7 +55,7 @@ class Labels:
             return Meaning(labels)
         if not self._are_predicates and nouns.is_a(name, nouns.PERSON):
             return Meaning(labels, frozenset(self._named.get(nouns.PERSON, ())) - labels)
-        if labels and (is_general or self._are_predicates):
+        if labels and self._are_predicates:
             return Meaning(labels)
         for wider in self._true_names(name):
             if found := self._named.get(wider, set()) - labels:

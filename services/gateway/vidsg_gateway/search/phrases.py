@@ -7,7 +7,6 @@ from vidsg_core.vocabulary.english import nouns
 from vidsg_gateway.search.labels import Labels, Meaning
 from vidsg_gateway.search.words import (
     ARTICLES,
-    PARTICLES,
     Role,
     is_grammar,
     phrase_of,
@@ -30,7 +29,7 @@ class Phrase(NamedTuple):
     subject: Mention | None
     predicate: Mention | None
     object: Mention | None
-    particles: list[str]  # after the verb, and in no label with it: the "down" of "sits down"
+    after_verb: str  # the next word, which is in no label with the predicate; empty if there is none
     unknown: dict[str, Role]  # the words that name no label
     gaps: set[Role]  # the roles of those that matter to whether the phrase is true
 
@@ -46,9 +45,9 @@ class PhraseReader:
         verbs = [verb for verb in verbs if verb.start == 0 or words[verb.start - 1] not in ARTICLES]
         choices = (choice for choice in product([*things, None], [*verbs, None], [*things, None]) if _in_order(choice))
         subject, predicate, thing = max(choices, key=self._merit)
-        if predicate is None and thing is None and subject and not all(map(is_grammar, words[: subject.start])):
-            after_verb = role_of(words[0], after_subject=False, before_noun=False) is Role.VERB
-            subject, thing = (None, subject) if after_verb else (subject, None)
+        opens_with_verb = role_of(words[0], after_subject=False, before_noun=False) is Role.VERB
+        if subject and subject.start > 0 and opens_with_verb and not (predicate or thing):  # "washing a car"
+            subject, thing = None, subject
         return self._phrase(words, subject, predicate, thing)
 
     def is_verb(self, predicate: Mention | None) -> bool:
@@ -83,9 +82,8 @@ class PhraseReader:
             is_actor = subject is None and predicate is not None and index < predicate.start
             if role is Role.VERB or (role is Role.NOUN and (is_actor or not is_whole)):
                 gaps.add(role)
-        following = words[predicate.end : predicate.end + 1] if predicate and self.is_verb(predicate) else []
-        particles = [word for word in following if word in PARTICLES and " " not in predicate.text] if predicate else []
-        return Phrase(subject, predicate, thing, particles, unknown, gaps)
+        after_verb = "".join(words[predicate.end : predicate.end + 1]) if predicate else ""
+        return Phrase(subject, predicate, thing, after_verb, unknown, gaps)
 
 
 def _mentions(words: list[str], labels: Labels) -> list[Mention]:

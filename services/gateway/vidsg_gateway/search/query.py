@@ -13,8 +13,9 @@ from vidsg_core.schemas.api.search import SearchPart
 from vidsg_core.vocabulary.english import nouns
 from vidsg_gateway.search.labels import Labels
 from vidsg_gateway.search.phrases import Phrase, PhraseReader
-from vidsg_gateway.search.words import WILDCARDS, Role, is_grammar, phrase_of, without_request, words_of
+from vidsg_gateway.search.words import PARTICLES, WILDCARDS, Role, is_grammar, phrase_of, without_request, words_of
 from vidsg_platform.db.database import Database
+from vidsg_platform.db.graphs import IN_VIEW
 from vidsg_platform.db.tables import SearchLabelRow
 
 MAX_PARTS = 8
@@ -63,9 +64,10 @@ class QueryReader:
     def read_fields(self, subject: str, predicate: str, thing: str) -> Query:
         """Each field is one label, in any of its names."""
         phrases = [phrase_of(words_of(text)) for text in (subject, predicate, thing)]
+        meanings = map(Labels.find, (self._things, self._predicates, self._things), phrases)
         found = [
-            labels.find(phrase).all if phrase and phrase not in WILDCARDS else None
-            for phrase, labels in zip(phrases, (self._things, self._predicates, self._things), strict=True)
+            (meaning.close or meaning.all) if phrase and phrase not in WILDCARDS else None
+            for phrase, meaning in zip(phrases, meanings, strict=True)
         ]
         unknown = [phrase for phrase, labels in zip(phrases, found, strict=True) if labels == frozenset()]
         return Query(None, [Reading([_part(*found)], Fit.WHOLE)], unknown)
@@ -108,6 +110,9 @@ class QueryReader:
         for (verbs, verb_fit), (objects, object_fit) in product(self._verbs(phrase), self._objects(phrase)):
             if verbs != frozenset() and objects != frozenset():
                 readings.append(Reading([_part(subjects, verbs, objects)], min(fit, verb_fit, object_fit)))
+        # Little is stored of what a car does, and so "a red car drives past" needs no more than the car.
+        if phrase.subject and not phrase.object and not nouns.is_animate(nouns.singular(phrase.subject.text)):
+            readings += self._noun_readings(phrase, min(fit, Fit.NEAR))
         return sorted(readings, key=lambda reading: -reading.fit)
 
     def _noun_readings(self, phrase: Phrase, fit: Fit) -> list[Reading]:
@@ -118,24 +123,28 @@ class QueryReader:
             return []  # That somebody is there says nothing of what they do or who they are.
         if phrase.subject and phrase.gaps == {Role.VERB}:  # "a red car drives past"
             fit = Fit.NEAR
-        return [
-            Reading([SearchPart(subjects=None, predicates=None, objects=None, things=sorted(labels))], own_fit)
-            for labels, own_fit in ((noun.meaning.labels, fit), (noun.meaning.wider, Fit.PARTIAL))
-            if labels
-        ]
+        wider = frozenset() if noun.meaning.is_vague else noun.meaning.wider
+        readings = []
+        for labels, own_fit in ((noun.meaning.labels, fit), (wider, Fit.PARTIAL)):
+            involving = SearchPart(subjects=None, predicates=None, objects=None, things=sorted(labels))
+            in_view = _part(labels, frozenset([IN_VIEW]), None)
+            readings += [Reading([involving], own_fit), Reading([in_view], own_fit)] if labels else []
+        return readings
 
     def _verbs(self, phrase: Phrase) -> list[tuple[frozenset[str] | None, Fit]]:
         if phrase.predicate is None:
             return [(None, Fit.WHOLE)]
         meaning = phrase.predicate.meaning
-        verb, *rest = [*self._predicates.standard(phrase.predicate.text).split(), *phrase.particles]
+        verb, *rest = self._predicates.standard(phrase.predicate.text).split()
         if not verb.endswith("ing"):  # A dog on a skateboard may be stored as riding it.
             return [(meaning.all, Fit.WHOLE), *([(None, Fit.NEAR)] if phrase.subject and phrase.object else [])]
-        own = frozenset() if phrase.particles else meaning.labels if meaning.is_vague else meaning.all
-        opposites = {word for pair in _OPPOSITES if pair & set(rest) for word in pair} - set(rest)
-        kin = frozenset(
-            label for label in self._predicates.find(verb).all | meaning.all if opposites.isdisjoint(label.split())
-        )
+        said = {*rest, phrase.after_verb}
+        opposites = {word for pair in _OPPOSITES if pair & said for word in pair} - said
+        same_verb = self._predicates.find(verb).all | meaning.all
+        kin = frozenset(label for label in same_verb if opposites.isdisjoint(label.split()))
+        # "Sitting" is not all of "sits down".
+        own = frozenset() if not rest and phrase.after_verb in PARTICLES else meaning.close
+        own = own if rest else own & kin
         is_near = not meaning.is_vague and (phrase.object is not None or verb in _POSTURES)
         return [(own, Fit.WHOLE), (kin - own, Fit.NEAR if is_near else Fit.PARTIAL)]
 
@@ -143,7 +152,7 @@ class QueryReader:
         if phrase.object is None:
             return [(None, Fit.WHOLE)]
         meaning = phrase.object.meaning
-        named = meaning.labels if meaning.is_vague else meaning.all
+        named = meaning.close
         # An action may be stored with no object, although it has one.
         unnamed = meaning.all - named | ({NO_OBJECT} if self._phrases.is_verb(phrase.predicate) else set())
         return [(named, Fit.WHOLE), (unnamed, Fit.PARTIAL)]

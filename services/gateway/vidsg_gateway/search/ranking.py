@@ -6,12 +6,16 @@ from dataclasses import dataclass, field
 
 from vidsg_core.schemas.graphs import Event
 from vidsg_core.spans import overlap, runs_of
-from vidsg_gateway.search.query import Fit
+from vidsg_gateway.search.query import Fit, Reading
 from vidsg_platform.db.graphs import IN_VIEW
 from vidsg_platform.search.work import PLAUSIBLE, Moment
 
 # The share of its labels' score that a hit keeps.
 FIT_WEIGHTS = {Fit.WHOLE: 1.0, Fit.NEAR: 0.5, Fit.PARTIAL: 0.5}
+# A detector gives high scores to things that it misnames, so a sighting counts for less than an event.
+SIGHTING_WEIGHT = 0.6
+# A sighting weaker than this is a hit only if the frames bear it out.
+SURE_SIGHTING_SCORE = 0.3
 # Appearance alone is never as sure as labels and appearance together.
 APPEARANCE_WEIGHT = 0.9
 
@@ -36,11 +40,21 @@ class Candidate:
 
     @property
     def is_borne_out(self) -> bool:
-        return self.fit is not Fit.PARTIAL or self.likeness is None or self.likeness >= PLAUSIBLE
+        is_faint = any(event.predicate == IN_VIEW and event.score < SURE_SIGHTING_SCORE for event in self.events)
+        return not (self.fit is Fit.PARTIAL or is_faint) or self.likeness is None or self.likeness >= PLAUSIBLE
 
     @property
-    def has_event(self) -> bool:
-        return any(event.predicate != IN_VIEW for event in self.events)
+    def is_whole_event(self) -> bool:
+        return self.fit is Fit.WHOLE and self.events[0].predicate != IN_VIEW
+
+    def absorb(self, other: "Candidate") -> None:
+        """Take a weaker candidate's events or sighting, if this has none."""
+        kinds = {event.predicate == IN_VIEW for event in self.events}
+        self.events = self.events + [event for event in other.events if (event.predicate == IN_VIEW) not in kinds]
+
+
+def weight_of(reading: Reading) -> float:
+    return FIT_WEIGHTS[reading.fit] * (SIGHTING_WEIGHT if reading.parts[0].predicates == [IN_VIEW] else 1)
 
 
 def appearance_candidates(moments: Iterable[Moment]) -> Iterator[Candidate]:
@@ -59,17 +73,19 @@ def rank(compared: Sequence[Candidate], weaker: Iterable[Candidate]) -> Iterator
     Events that say the whole query each stay a hit, since two people may do one thing at once.
     """
     kept: defaultdict[str, list[Candidate]] = defaultdict(list)
-
-    def is_new(candidate: Candidate) -> bool:
-        stays = candidate.fit is Fit.WHOLE and candidate.has_event
-        for hit in kept[candidate.video_id]:
-            if overlap(hit, candidate) and not (stays and hit.fit is Fit.WHOLE and hit.has_event):
-                if not (hit.has_event if candidate.has_event else hit.events):
-                    hit.events, hit.model = hit.events + candidate.events, hit.model or candidate.model
-                return False
-        kept[candidate.video_id].append(candidate)
-        return True
-
-    ordered = sorted(compared, key=lambda one: (-one.score, one.video_id, one.start_s))
-    yield from [candidate for candidate in ordered if candidate.is_borne_out and is_new(candidate)]
-    yield from filter(is_new, weaker)
+    hits = []
+    for candidate in sorted(compared, key=lambda one: (-one.score, one.video_id, one.start_s)):
+        if not candidate.is_borne_out:
+            continue
+        earlier = (hit for hit in kept[candidate.video_id] if overlap(hit, candidate))
+        hit = next((hit for hit in earlier if not (hit.is_whole_event and candidate.is_whole_event)), None)
+        if hit is None:
+            kept[candidate.video_id].append(candidate)
+            hits.append(candidate)
+        else:
+            hit.absorb(candidate)
+    yield from hits
+    for candidate in weaker:
+        if candidate.is_whole_event or not any(overlap(hit, candidate) for hit in kept[candidate.video_id]):
+            kept[candidate.video_id].append(candidate)
+            yield candidate

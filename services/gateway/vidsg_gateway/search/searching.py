@@ -14,7 +14,7 @@ from vidsg_core.schemas.graphs import Event
 from vidsg_gateway.caller import Caller
 from vidsg_gateway.search.events import EventFinder, score_of
 from vidsg_gateway.search.query import Fit, Query, Reading, reader_for, stored_labels
-from vidsg_gateway.search.ranking import FIT_WEIGHTS, Candidate, appearance_candidates, rank
+from vidsg_gateway.search.ranking import Candidate, appearance_candidates, rank, weight_of
 from vidsg_gateway.search.workers import ask, catch_up
 from vidsg_platform.db.graphs import IN_VIEW, IS_CURRENT
 from vidsg_platform.db.tables import GraphRow, IndexEntryRow, VideoRow
@@ -52,9 +52,11 @@ class _Search:
     def question(self) -> MatchWork | None:
         indexed = select(IndexEntryRow.id).filter_by(project=self._caller.project).limit(1)
         with self._caller.database.engine.connect() as connection:
-            if self._query.text is None or connection.scalar(indexed) is None:
+            if self._query.text is None:
                 return None
             self._compared = list(islice(self._by_labels(connection), COMPARED_HITS))
+            if connection.scalar(indexed) is None:
+                return None
         moments = [Moment(one.video_id, one.start_s, one.end_s) for one in self._compared]
         return MatchWork(text=self._query.text, dataset=self._request.dataset, moments=moments)
 
@@ -75,15 +77,18 @@ class _Search:
         )
 
     def _ranked(self, connection: Connection) -> Iterator[Candidate]:
-        if self.answer is None:
-            return rank([], self._by_labels(connection))
-        for candidate, likeness in zip(self._compared, self.answer.likenesses, strict=True):
-            candidate.likeness = likeness
-        weaker: Iterator[Candidate] = iter([])
-        if len(self._compared) == COMPARED_HITS:
-            compared_count = sum(candidate.fit is not Fit.PARTIAL for candidate in self._compared)
-            weaker = islice(self._by_labels(connection, Fit.NEAR), compared_count, None)
-        return rank([*self._compared, *self._by_appearance(connection, self.answer.moments)], weaker)
+        if self._query.text is None:
+            return self._by_labels(connection)
+        candidates = self._compared
+        if self.answer:
+            for candidate, likeness in zip(candidates, self.answer.likenesses, strict=True):
+                candidate.likeness = likeness
+            candidates = [*candidates, *self._by_appearance(connection, self.answer.moments)]
+        if len(self._compared) < COMPARED_HITS:
+            return rank(candidates, [])
+        # Past those that were compared, nothing bears out a partial reading.
+        compared_count = sum(candidate.fit is not Fit.PARTIAL for candidate in self._compared)
+        return rank(candidates, islice(self._by_labels(connection, Fit.NEAR), compared_count, None))
 
     def _by_labels(self, connection: Connection, least_fit: Fit = Fit.PARTIAL) -> Iterator[Candidate]:
         finder = EventFinder(connection, self._caller.project, self._request)
@@ -91,7 +96,7 @@ class _Search:
         def candidates(reading: Reading) -> Iterator[Candidate]:
             for chain in finder.find(reading.parts):
                 first, events = chain[0], [Event.model_validate(event._asdict()) for event in chain]
-                end_s, score = max(event.end_s for event in events), FIT_WEIGHTS[reading.fit] * score_of(chain)
+                end_s, score = max(event.end_s for event in events), weight_of(reading) * score_of(chain)
                 yield Candidate(first.video_id, first.start_s, end_s, first.model, events, reading.fit, score)
 
         readings = [reading for reading in self._query.readings if reading.fit >= least_fit]

@@ -11,8 +11,9 @@ from vidsg_gateway.caller import Caller
 from vidsg_gateway.monitoring import live_workers
 from vidsg_gateway.submission import wait_for_job
 from vidsg_platform.db.graphs import awaiting_index
+from vidsg_platform.db.holds import IS_ACTIVE, IS_TOP_LEVEL
 from vidsg_platform.db.tables import JobRow, Now, new_id
-from vidsg_platform.jobs.lifecycle import IS_ACTIVE, IS_TOP_LEVEL, transition
+from vidsg_platform.jobs.lifecycle import transition
 from vidsg_platform.jobs.steps import Step
 
 Answer = TypeVar("Answer", bound=BaseModel)

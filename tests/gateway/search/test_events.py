@@ -95,3 +95,41 @@ def test_predicting_again_replaces_a_videos_events(site):
 @pytest.mark.parametrize("params", [{}, {"q": "!"}, {"q": "a", "object": "b"}, {"q": "cup then " * 20}])
 def test_an_unusable_query_is_refused(start_site, params):
     problem(start_site(services=()).http.get("/v1/search", params=params), 422)
+
+
+def test_ordinary_wording_finds_stored_events(site):
+    events = [["person", "sitting on", "chair", 0, 4, 0.6], ["person", "wearing", "hat", 6, 9, 0.5]]
+    ok(site.predict(name="room", dataset="d", script={"events": events}))
+    for query in (
+        "someone sits down",
+        "man sitting in a chair",
+        "show me people sitting",
+        "a man wearing a black hat",
+        "person wearing hat xyzzy",
+    ):
+        assert found(site, q=query) == ["room"], query
+
+
+def test_pages_of_a_sequence_hold_every_hit_once(site):
+    draw = random.Random(0)
+    events = [["person", verb, "door", n, n + 1, draw.random()] for n, verb in enumerate(["opening", "closing"] * 150)]
+    ok(site.predict(dataset="d", script={"events": events}))
+    query = {"q": "opening door then closing door", "max_gap_s": 0.5}
+    pages = [site.get("/v1/search", **query, limit=50, cursor=cursor) for cursor in ("", "50", "100")]
+    assert [page["next_cursor"] for page in pages] == ["50", "100", None]
+    assert sorted(hit["start_s"] for page in pages for hit in page["hits"]) == list(range(0, 300, 2))
+
+
+def test_suggestions_find_something(either_site):
+    site = either_site
+    ids = {name: ok(site.predict(name=name, dataset=name, script={"events": LIBRARY[name]})) for name in LIBRARY}
+
+    def suggested(**params):
+        return [one["text"] for one in site.get("/v1/search/suggestions", **params)["suggestions"]]
+
+    assert suggested(limit=3) == ["person holding cup", "person opening door", "person sitting on sofa"]
+    assert all(found(site, q=text) for text in suggested())
+    assert suggested(q="Someone on the cou") == ["person sitting on sofa"]
+    assert suggested(q="sof", dataset="pets") == ["dog lying on sofa"]
+    site.http.delete(f"/v1/videos/{ids['pets']['video']['id']}")
+    assert suggested(q="dog") == []
