@@ -11,7 +11,7 @@ from benchmarks.charades_moments import argument_parser
 from vidsg_core.schemas.graphs import FrameGraph, Relation
 from vidsg_core.schemas.training import LabelOptions
 from vidsg_platform.storage import Storage
-from vidsg_vision.scoring.model import GraphModel
+from vidsg_vision.graphs.model import GraphModel
 
 
 def vcoco(data: Path, storage: Storage) -> None:

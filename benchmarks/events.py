@@ -25,10 +25,10 @@ from vidsg_media.decode import FrameSampler
 from vidsg_platform.storage import Storage
 from vidsg_testing.samples import write_video
 from vidsg_trainer.actions.mentions import mentions_of
-from vidsg_trainer.graph.train import train_graph_model
 from vidsg_trainer.graph.videos import TrainingVideo
+from vidsg_trainer.graph_model import train_graph_model
+from vidsg_vision.graphs.model import GraphModel, load_graph_model
 from vidsg_vision.graphs.predict import predict_frames
-from vidsg_vision.scoring.model import GraphModel, load_graph_model
 
 SEEDS = (0, 1, 2)
 CHARADES_FOLDS = 3

@@ -36,6 +36,7 @@ class Doing(BaseModel):
     things: Names = []
     alone: list[str] = []
     phrase: str | None = None
+    also: dict[str, Names] = {}
     held: bool = False
     weight: float = 1
     pace: Pace | None = None

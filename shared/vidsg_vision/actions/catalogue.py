@@ -53,6 +53,8 @@ def phrases_of(subject: str, predicate: str, doing: Doing) -> Iterator[Phrase]:
     for thing in doing.things:
         named = with_article(thing)
         wordings.append((doing.phrase.replace("{}", named) if doing.phrase else f"{predicate} {named}", thing))
+    for phrase, things in doing.also.items():
+        wordings += [(phrase.replace("{}", with_article(thing)), thing) for thing in things]
     for text, name in wordings:
         weight = doing.weight / len(wordings) ** SHARING
         yield Phrase(f"{with_article(subject)} {text}", Deed(predicate, name), weight, doing.pace, doing.held)

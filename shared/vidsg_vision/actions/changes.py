@@ -12,9 +12,10 @@ from vidsg_vision.backbones.encoder import embed_phrases
 HOLDING_REACH_S = 2.5
 HOLDING_RATIO = 3.0  # Holding has to become this many times as likely before any of it counts as new.
 HOLDING_GAIN = 3.0
-STATE_REACH_S = 2.0
+SEEN_S = 1.5
+STATE_REACH_S = 3.0
 STATE_SOFTNESS = 0.003  # cosine similarity
-STATE_GAIN = 3.0
+STATE_GAIN = 2.0
 STILL_SHARE = 0.7  # of the chance of opening, in a picture, which cannot tell it from closing
 ABSENCE_S = 2.0  # Someone unseen for less was hidden or missed.
 LEAST_STAY_S = 1.0
@@ -25,7 +26,9 @@ EDGE = 0.03
 def taken_and_released(subjects: Subjects, holding: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """From the chances [N, things] of holding each thing, those of picking it up and of putting it down."""
     before, after = subjects.mean(holding, -HOLDING_REACH_S, -0.5), subjects.mean(holding, 0.5, HOLDING_REACH_S)
-    return _gained(after - HOLDING_RATIO * before, HOLDING_GAIN), _gained(before - HOLDING_RATIO * after, HOLDING_GAIN)
+    # Someone who comes into view with a thing has not picked it up there.
+    taken = _gained(after - HOLDING_RATIO * before, HOLDING_GAIN) * subjects.is_seen_at(-SEEN_S)[:, None]
+    return taken, _gained(before - HOLDING_RATIO * after, HOLDING_GAIN) * subjects.is_seen_at(SEEN_S)[:, None]
 
 
 def forwards_and_backwards(

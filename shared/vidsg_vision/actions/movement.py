@@ -10,6 +10,7 @@ from vidsg_vision.actions.subjects import Subjects
 
 PACE_REACH_S = 1.0
 RISE_REACH_S = 1.5
+BOTTOM_EDGE = 0.97
 
 
 @dataclass
@@ -39,11 +40,13 @@ def movement_of(subjects: Subjects) -> Movement:
     nearer = shared(*change(np.log(sizes), PACE_REACH_S).T)
     strays = (found - subjects.around(found, PACE_REACH_S)) / size[:, None]
     ends = change(found, RISE_REACH_S) / size[:, None]
+    # Where the frame cuts the legs off, the box's lower edge says nothing of the feet.
+    feet_shown = subjects.peak(subjects.boxes[:, 3], -RISE_REACH_S, RISE_REACH_S) < BOTTOM_EDGE
     return Movement(
         known=elapsed_s > 0,
         speed=np.hypot(across, nearer) / np.maximum(elapsed_s, 1e-3),
         rise=-ends[:, 1],
-        lift=-ends[:, 3],
+        lift=-ends[:, 3] * feet_shown,
         narrowing=-change(np.log(sizes[:, 0]), RISE_REACH_S),
         bounce=subjects.around(np.abs(shared(strays[:, 1], strays[:, 3])), PACE_REACH_S),
         upright=np.log(sizes[:, 1] / sizes[:, 0]),

@@ -13,9 +13,6 @@ from vidsg_vision.actions.subjects import Subjects
 from vidsg_vision.backbones.encoder import embed_phrases
 
 SHARPNESS = 100.0  # logits for each unit of cosine similarity
-SMOOTHING_S = 0.5
-USUAL_UPRIGHT = 0.6  # the log of a box's height over its width, between sitting and standing
-UPRIGHT_WEIGHT = 2.0
 SPEED_WEIGHT = 5.0
 LOG_ODDS = {"standing": 0.0, "sitting": 0.0, "lying": -2.0, "crouching": -1.0}
 RESTING_SHARPNESS = 60.0
@@ -26,9 +23,11 @@ LEAST_EVIDENCE = 0.02
 TOP_EDGE, HEADLESS_SHARE = 0.01, 0.5  # A close-up of hands or a torso shows little of a posture.
 BESIDE_GAIN = 3.0
 # A head that moves by this much of the body's size is as likely as not to have changed posture.
-LEAST_RISE, RISE_SOFTNESS = 0.1, 0.04
-RISE_PER_LOGIT = 0.03  # what a change in how seated the subject appears is worth, in the same unit
-RESEMBLANCE_GAIN = 3.0
+LEAST_RISE, RISE_SOFTNESS = 0.12, 0.06
+RISE_PER_LOGIT = 0.08  # what a change in how seated the subject appears is worth, in the same unit
+SEEN_S = 2.5  # on either side
+SEAT_POWER = 0.7  # Half way through the change, a posture is never clear.
+RESEMBLANCE_GAIN = 1.5
 
 Evidence = Callable[[list[Deed]], np.ndarray]  # -> [N, deeds]: the detector's, for the deeds' things
 
@@ -50,13 +49,8 @@ class Postures:
     def chances(self, subjects: Subjects, movement: Movement) -> dict[str, np.ndarray]:
         """Of each posture [N]. They add up to 1."""
         logits = SHARPNESS * subjects.embeddings @ self._posture_embeddings.T + [LOG_ODDS[name] for name in self._names]
-        taller = movement.upright - USUAL_UPRIGHT
-        # A body that the frame cuts off is wide whatever it does.
-        taller = np.where(subjects.boxes[:, 3] > 0.97, np.maximum(taller, 0), taller)
-        logits[:, self._names.index("standing")] += UPRIGHT_WEIGHT * taller + SPEED_WEIGHT * np.minimum(
-            movement.speed, 0.5
-        )
-        return dict(zip(self._names, softmax(subjects.around(logits, SMOOTHING_S), axis=1).T, strict=True))
+        logits[:, self._names.index("standing")] += SPEED_WEIGHT * np.minimum(movement.speed, 0.5)
+        return dict(zip(self._names, softmax(logits, axis=1).T, strict=True))
 
     def resting(self, subjects: Subjects, postures: dict[str, np.ndarray], evidence: Evidence) -> np.ndarray:
         """[N, resting deeds]"""
@@ -88,12 +82,14 @@ def posture_changes(
     rise = shared(movement.rise, movement.rise - movement.lift)
     rise = rise + RISE_PER_LOGIT * (_logit(stood_after) - _logit(stood_before))
     # Someone who comes into view grows from the frame's edge, which is no change of posture.
-    seen = movement.known & subjects.is_seen_at(-RISE_REACH_S) & subjects.is_seen_at(RISE_REACH_S)
+    seen = movement.known & subjects.is_seen_at(-SEEN_S) & subjects.is_seen_at(SEEN_S)
     up, down = (expit((sign * rise - LEAST_RISE) / RISE_SOFTNESS) * seen for sign in (1, -1))
     resembles = {name: 1 - np.exp(-RESEMBLANCE_GAIN * values) for name, values in resemblance.items()}
     return {
-        Deed(SITTING_DOWN): down * _either(seated_after * (1 - seated_before / 2), resembles[SITTING_DOWN]),
-        Deed(STANDING_UP): up * _either((seated_before + lay_before) * (1 - seated_after / 2), resembles[SITTING_DOWN]),
+        Deed(SITTING_DOWN): down
+        * _either((seated_after * (1 - seated_before / 2)) ** SEAT_POWER, resembles[SITTING_DOWN]),
+        Deed(STANDING_UP): up
+        * _either(((seated_before + lay_before) * (1 - seated_after / 2)) ** SEAT_POWER, resembles[SITTING_DOWN]),
         Deed(LYING_DOWN): down * lay_after * (1 - lay_before) * (1 - stood_before),
         Deed(FALLING): down * _either(lay_after * stood_before, resembles[FALLING]),
     }

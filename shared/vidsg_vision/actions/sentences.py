@@ -14,7 +14,7 @@ from vidsg_vision.actions.catalogue import Asked, Chances, Deed
 from vidsg_vision.actions.model import ActionModel, scenes_for_actions, subject_name
 from vidsg_vision.actions.spelling import verb_of
 from vidsg_vision.features.record import FeatureRecord
-from vidsg_vision.scoring.model import load_graph_model
+from vidsg_vision.graphs.model import load_graph_model
 
 
 class SentenceChances(NamedTuple):

@@ -18,7 +18,7 @@ from vidsg_trainer.graph.videos import TrainingVideo
 from vidsg_vision.actions.catalogue import Asked
 from vidsg_vision.actions.lessons import Lesson, LessonDescription, head_evidence
 from vidsg_vision.actions.model import ActionModel
-from vidsg_vision.scoring.model import GraphModel
+from vidsg_vision.graphs.model import GraphModel
 
 MOST_EXAMPLES = 30_000  # 11 KB each
 FOLDS = 8
