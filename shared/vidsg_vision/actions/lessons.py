@@ -16,6 +16,7 @@ from vidsg_vision.actions.subjects import Subjects
 APPEARANCE_REACH_S = 1.0
 CHANGE_REACH_S = 2.0
 CONTEXT_REACH_S = 3.0
+DENIED_TARGET = 0.5  # A head learns 1 where its verb is said, 0 where it is not, and less this where it is denied.
 LEAST_PRIOR = 1e-3
 UNSAID_THING_SHARE = 0.1  # A thing that no caption named with the verb counts as much as this share of the captions.
 NAMED_SHARE = 0.5  # of a verb's chance: with less, a verb that can stand alone names no thing
@@ -49,6 +50,7 @@ class Verb(BaseModel):
     videos: int  # whose captions say it
     weight: float = 1  # of its phrases; 0 where they raise more false events than true ones
     has_head: bool = False  # Without one, it is scored from its words alone.
+    denied_of: list[str | None] = []  # the things of which users have denied it; None for any
     overrules: bool = False  # Its head may also lower the base's chance, which was seen to raise it falsely.
 
     @property
@@ -96,25 +98,37 @@ class Lesson:
 
     def apply(self, subjects: Subjects, movement: Movement, chances: Chances) -> Chances:
         verbs = self.description.verbs
-        if not any(verb.has_head for verb in verbs):
+        if not any(verb.has_head or verb.denied_of for verb in verbs):
             return chances
         blocks = feature_blocks(subjects, movement)
         priors = prior_chances(chances, [verb.name for verb in verbs], len(subjects))
-        evidence = head_evidence(np.hstack(blocks) @ self.weights + self.biases, self.rivals, priors)
-        taught = expit(evidence @ self.mix + self.offsets)
+        scores = np.hstack(blocks) @ self.weights + self.biases
+        taught = expit(head_evidence(scores, self.rivals, priors) @ self.mix + self.offsets)
         familiarity = (unit(blocks[0]) @ self.prototypes.T).max(axis=1)
         trust = ((familiarity - self.description.least_familiarity) / FAMILIARITY_WIDTH + 1).clip(0, 1)
         # Heads learn from main subjects. They can deny that a bystander does something, but not state it.
         leading = np.interp(subjects.prominence, LEADING_PROMINENCE, (0, 1))
         blended = dict(chances)
-        for verb, column in zip(verbs, taught.T, strict=True):
+        for verb, column, left in zip(verbs, taught.T, 1 - trust * denial_chances(scores).T, strict=True):
             if verb.has_head:
                 for deed, values in _among_things(subjects, verb, column, chances).items():
                     base = chances.get(deed, 0)
                     values = np.minimum(values, np.maximum(base, leading))
                     values = trust * values + (1 - trust) * base
                     blended[deed] = values if verb.overrules else np.maximum(values, base)
+            for deed in (deed for deed in chances if verb.denied_of and deed.predicate == verb.name):
+                if None in verb.denied_of or _kin(deed.thing) in map(_kin, verb.denied_of):
+                    blended[deed] = blended[deed] * left
         return blended
+
+
+def denial_chances(scores: np.ndarray) -> np.ndarray:
+    """That a subject is like those of whom a verb was denied, from the heads' scores."""
+    return np.interp(-scores / DENIED_TARGET, (0.3, 0.7), (0, 1))
+
+
+def _kin(thing: str | None) -> str | None:
+    return activities().kin_of.get(thing or "", thing)
 
 
 def prior_chances(chances: Chances, verbs: list[str], count: int) -> np.ndarray:

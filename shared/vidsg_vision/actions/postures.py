@@ -13,10 +13,12 @@ from vidsg_vision.actions.subjects import Subjects
 from vidsg_vision.backbones.encoder import embed_phrases
 
 SHARPNESS = 100.0  # logits for each unit of cosine similarity
+MOST_SEATED_UPRIGHT, UPRIGHT_WEIGHT = 0.7, 3.0  # the log of a box's height over its width, and logits for more
 SPEED_WEIGHT = 5.0
 LOG_ODDS = {"standing": 0.0, "sitting": 0.0, "lying": -2.0, "crouching": -1.0}
 RESTING_SHARPNESS = 60.0
 RESTING_EVIDENCE_WEIGHT = 0.5
+RESTING_REACH_S = 1.5
 USUAL_ODDS = 3.0
 UNNAMED_SUPPORT = 0.15  # as much evidence as this, that it is nothing in the list
 LEAST_EVIDENCE = 0.02
@@ -49,7 +51,9 @@ class Postures:
     def chances(self, subjects: Subjects, movement: Movement) -> dict[str, np.ndarray]:
         """Of each posture [N]. They add up to 1."""
         logits = SHARPNESS * subjects.embeddings @ self._posture_embeddings.T + [LOG_ODDS[name] for name in self._names]
-        logits[:, self._names.index("standing")] += SPEED_WEIGHT * np.minimum(movement.speed, 0.5)
+        # A wide box may be a body that the frame cuts off, but a tall one is someone on their feet.
+        on_feet = UPRIGHT_WEIGHT * np.maximum(movement.upright - MOST_SEATED_UPRIGHT, 0)
+        logits[:, self._names.index("standing")] += on_feet + SPEED_WEIGHT * np.minimum(movement.speed, 0.5)
         return dict(zip(self._names, softmax(logits, axis=1).T, strict=True))
 
     def resting(self, subjects: Subjects, postures: dict[str, np.ndarray], evidence: Evidence) -> np.ndarray:
@@ -59,7 +63,7 @@ class Postures:
             resting, seen = activities().resting[predicate], evidence(deeds)
             if resting.rivals:
                 phrases = embed_phrases([f"a person {predicate} {with_article(thing)}" for thing in resting.things])
-                similarity = subjects.around(subjects.embeddings @ phrases.T, 2)
+                similarity = subjects.around(subjects.embeddings @ phrases.T, RESTING_REACH_S)
                 logits = RESTING_SHARPNESS * (similarity - similarity.max(axis=1, keepdims=True))
                 odds = np.exp(logits) * (seen + LEAST_EVIDENCE) ** RESTING_EVIDENCE_WEIGHT
                 odds *= np.where(np.isin(resting.things, resting.usual), USUAL_ODDS, 1)
@@ -67,7 +71,7 @@ class Postures:
             else:
                 total = seen.sum(axis=1, keepdims=True) + 1e-9
                 shares = seen / total * (1 - np.exp(-BESIDE_GAIN * total))
-            columns.append(shares * subjects.around(postures[resting.posture], 1)[:, None])
+            columns.append(shares * expit(subjects.around(_logit(postures[resting.posture]), RESTING_REACH_S))[:, None])
         return np.hstack(columns) * np.where(subjects.boxes[:, 1:2] < TOP_EDGE, HEADLESS_SHARE, 1)
 
 

@@ -39,7 +39,7 @@ def assess(trial: Trial, wordings: dict[str, list[str]], videos: Sequence[Traini
         predicates.append(
             PredicateAssessment(
                 predicate=verb.label,
-                wordings=wordings[verb.name],
+                wordings=wordings.get(verb.name, []),
                 videos=verb.videos,
                 before=own_before.detection(),
                 after=own_after.detection(),

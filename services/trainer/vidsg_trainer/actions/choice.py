@@ -76,19 +76,18 @@ class Choice:
         """A verb that the base has keeps the base's chances, unless the heads are shown to do better."""
         examples, referee = self.examples, self.referee
         base = referee.outcomes(examples.base >= DEFAULT_MIN_SCORE)
-        is_denied = examples.denied.sum(axis=0) > 0
         is_new = examples.base.max(axis=0) == 0
-        overrules = is_denied | is_new | (base.falsely_raised.sum(axis=0) >= LEAST_FALSELY_RAISED)
+        overrules = is_new | (base.falsely_raised.sum(axis=0) >= LEAST_FALSELY_RAISED)
         chances = np.where(overrules, self.chances, np.maximum(self.chances, self.priors))
         taught, worded = (referee.outcomes(each >= DEFAULT_MIN_SCORE) for each in (chances, self.priors))
         heads_help = referee.is_better(taught.of(self.is_judged & ~is_new), base.of(self.is_judged & ~is_new))
         for column, verb in enumerate(self.verbs):
             after, said = taught.of([column]), examples.targets[:, column]
             verb.overrules = bool(overrules[column])
-            if said.min() > 0 or (self._incidental[column] and not is_denied[column]):  # Nothing tells it from others.
+            if said.min() > 0 or said.max() < 1 or self._incidental[column]:  # Nothing tells it from others.
                 verb.has_head = False
             elif not self.is_judged[column]:
-                verb.has_head = bool(is_denied[column] or (is_new[column] and said.max() == 1))
+                verb.has_head = bool(is_new[column])
             elif is_new[column]:
                 verb.has_head = bool(after.f1() >= max(worded.of([column]).f1(), LEAST_USEFUL_F1))
             else:

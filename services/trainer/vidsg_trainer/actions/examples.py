@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vidsg_core.arrays import Table, best_of_each
-from vidsg_trainer.actions.mentions import Mention, denials_of
+from vidsg_trainer.actions.mentions import Mention
 from vidsg_trainer.graph.videos import TrainingVideo
 from vidsg_vision.actions.lessons import feature_blocks, prior_chances
 from vidsg_vision.actions.model import ActionModel, Scored, scenes_for_actions, subject_name
@@ -40,17 +40,25 @@ class ExampleReader:
         self._column_of = {verb: column for column, verb in enumerate(verbs)}
         self.block_sizes: list[int] = []
 
-    def read(self, number: int, video: TrainingVideo, mentions: Sequence[Mention], stride: int) -> Iterator[Examples]:
+    def read(
+        self, number: int, video: TrainingVideo, mentions: Sequence[Mention], denials: Sequence[Mention], stride: int
+    ) -> Iterator[Examples]:
         """Every `stride`th frame, and at least one."""
         stride = min(stride, video.record.summary.frame_count)
         for window in scenes_for_actions(self._reader, video.record):
             for scored in self._model.score(*window):
                 if (subject := subject_name(scored.label)) in self._subjects:
                     own = [mention for mention in mentions if mention.subject == subject]
-                    yield self._examples(number, video, own, stride, scored)
+                    yield self._examples(number, video, own, denials, stride, scored)
 
     def _examples(
-        self, number: int, video: TrainingVideo, mentions: list[Mention], stride: int, scored: Scored
+        self,
+        number: int,
+        video: TrainingVideo,
+        mentions: list[Mention],
+        denials: Sequence[Mention],
+        stride: int,
+        scored: Scored,
     ) -> Examples:
         subjects, fps = scored.subjects, video.record.fps
         # A caption is about whoever is most in view.
@@ -66,9 +74,17 @@ class ExampleReader:
             if (column := self._column_of.get(mention.verb)) is not None:
                 distance_s = np.maximum(mention.start_s - times_s, times_s + 1 / fps - mention.end_s)
                 targets[:, column] = np.maximum(targets[:, column], np.interp(distance_s, SLACK_S, (1, 0)))
-        for verb, start_s, end_s in denials_of(video):
-            if (column := self._column_of.get(verb)) is not None:
-                denied[:, column] |= (times_s + 1 / fps > start_s) & (times_s <= end_s)
+        for denial in denials:
+            column, during = (
+                self._column_of[denial.verb],
+                (times_s + 1 / fps > denial.start_s) & (times_s <= denial.end_s),
+            )
+            # That a cup is not held takes nothing from a caption by which a phone is.
+            if denial.thing and any(
+                each.verb == denial.verb and each.thing not in (None, denial.thing) for each in mentions
+            ):
+                during &= targets[:, column] == 0
+            denied[:, column] |= during
         duration_s = max(video.record.summary.duration_s, 1 / fps)
         weight = stride / fps / min(INDEPENDENT_S, duration_s)
         return Examples(

@@ -11,6 +11,7 @@ from sklearn.linear_model import Ridge
 
 from vidsg_core.progress import Progress
 from vidsg_trainer.actions.examples import Examples
+from vidsg_vision.actions.lessons import DENIED_TARGET
 
 # The spread that each block of features is given: appearance, video, change, middle less ends, and the box's movement.
 # The second suits videos whose scenes say nothing of the action.
@@ -37,7 +38,8 @@ def fit_heads(examples: Examples, block_sizes: Sequence[int], recipe: Recipe) ->
     variances = np.add.reduceat(examples.features.var(axis=0), np.cumsum([0, *block_sizes[:-1]]))
     # A block that hardly varies, as change does in pictures, is noise and is not scaled up.
     scales = np.repeat(recipe.emphasis / np.sqrt(variances + 0.01), block_sizes).astype(np.float32)
-    ridge = Ridge(recipe.penalty, copy_X=False).fit(examples.features * scales, examples.targets, examples.weights)
+    targets = examples.targets - DENIED_TARGET * examples.denied
+    ridge = Ridge(recipe.penalty, copy_X=False).fit(examples.features * scales, targets, examples.weights)
     weights = ridge.coef_.reshape(examples.targets.shape[1], -1).T * scales[:, None]
     return Heads(weights.astype(np.float32), np.atleast_1d(ridge.intercept_).astype(np.float32))
 

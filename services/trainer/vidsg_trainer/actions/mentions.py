@@ -1,7 +1,7 @@
 """What a video's captions, labels and corrections say of each verb, and the verbs that this gives to learn."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from vidsg_core.events import events_of
@@ -56,15 +56,17 @@ def mentions_of(video: TrainingVideo) -> list[Mention]:
     ]
 
 
-def denials_of(video: TrainingVideo) -> Iterator[tuple[str, float, float]]:
-    """The verbs that are known not to happen, each from a start to an end."""
-    for triplet, start_s, end_s in video.denied:
-        yield verb_of(triplet.predicate), start_s, end_s
+def denials_of(video: TrainingVideo, verbs: Collection[str]) -> list[Mention]:
+    """What is known not to happen, of the captions' `verbs` and of general knowledge's."""
+    denials = [mention for triplet, *span_s in video.denied for mention in _mention(triplet, *span_s)]
     for text in video.absent:
         words = names_of(text)[0].removeprefix("a ").removeprefix("person ").split()
-        # "Stirring the soup" rules out its verb, whichever of its first words make that up.
-        for count in range(1, min(len(words), 3) + 1):
-            yield verb_of(" ".join(words[:count])), 0, float("inf")
+        # In "picking up the cup", the verb is the longest beginning that is one.
+        beginnings = (verb_of(" ".join(words[:count])) for count in range(min(len(words), 3), 0, -1))
+        if verb := next((verb for verb in beginnings if verb in verbs or verb in activities().predicates), None):
+            name = knowledge().first_name_of.get(words[-1]) if len(words) > len(verb.split()) else None
+            denials.append(Mention(verb, verb, "person", name, 0, float("inf")))
+    return denials
 
 
 def _mention(triplet: Triplet, start_s: float, end_s: float) -> Iterator[Mention]:
@@ -110,3 +112,13 @@ def _object_of(mention: Mention, label: str) -> str | None:
     """A road that is run on is no object of "running"."""
     ends_in_preposition = (wording.split()[-1] in PREPOSITIONS for wording in (mention.wording, label))
     return mention.thing if len(set(ends_in_preposition)) == 1 else None
+
+
+def with_denied(verbs: list[Verb], denials: Sequence[Mention]) -> list[Verb]:
+    """Adds those that are only ever denied, and notes for each which things it was denied of."""
+    by_name = {verb.name: verb for verb in verbs}
+    for denial in denials:
+        fresh = Verb(name=denial.verb, label=denial.verb, things={}, stands_alone=False, videos=0, weight=0)
+        verb = by_name.setdefault(denial.verb, fresh)
+        verb.denied_of = list(dict.fromkeys([*verb.denied_of, denial.thing]))
+    return list(by_name.values())

@@ -12,11 +12,11 @@ from vidsg_trainer.actions.assessment import Trial, assess, nothing_to_assess
 from vidsg_trainer.actions.choice import Choice
 from vidsg_trainer.actions.examples import ExampleReader, Examples, worded_name
 from vidsg_trainer.actions.heads import best_recipe, fit_heads, held_out_scores, rivals_of
-from vidsg_trainer.actions.mentions import mentions_of, verbs_of
+from vidsg_trainer.actions.mentions import denials_of, mentions_of, verbs_of, with_denied
 from vidsg_trainer.actions.outcomes import Referee
 from vidsg_trainer.graph.videos import TrainingVideo
 from vidsg_vision.actions.catalogue import Asked
-from vidsg_vision.actions.lessons import Lesson, LessonDescription, head_evidence
+from vidsg_vision.actions.lessons import Lesson, LessonDescription, denial_chances, head_evidence
 from vidsg_vision.actions.model import ActionModel
 from vidsg_vision.graphs.model import GraphModel
 
@@ -44,7 +44,9 @@ def teach(
     videos = sorted(videos, key=lambda video: video.record.prefix)
     mentions = [mentions_of(video) for video in videos]
     verbs, wordings = verbs_of(mentions)
-    subjects = sorted({mention.subject for own in mentions for mention in own})
+    denials = [denials_of(video, wordings) for video in videos]
+    verbs = with_denied(verbs, [denial for own in denials for denial in own])
+    subjects = sorted({mention.subject for own in mentions + denials for mention in own})
     base = ActionModel(
         model.vocabulary,
         earlier,
@@ -55,11 +57,12 @@ def teach(
     stride, parts = -(-sum(video.record.summary.frame_count for video in videos) // MOST_EXAMPLES), list[Examples]()
     for number, video in enumerate(videos if verbs else []):
         progress("reading what subjects do", number, len(videos))
-        parts += reader.read(number, video, mentions[number], stride)
+        parts += reader.read(number, video, mentions[number], denials[number], stride)
     description = LessonDescription(
         verbs=verbs, subjects=subjects, added_labels=sorted(added_labels), least_familiarity=1
     )
     if not any(len(part) for part in parts):
+        description.verbs = [verb.model_copy(update={"denied_of": []}) for verb in verbs]
         return [*earlier, Lesson(description, *np.zeros((6, 0), np.float32))], nothing_to_assess()
 
     examples = Examples.concatenate(parts)
@@ -73,6 +76,8 @@ def teach(
         scores = held_out_scores(examples, folds, reader.block_sizes, recipe, progress)
         choice.calibrate(head_evidence(scores, rivals, choice.priors))
     choice.choose_heads()
+    if folds.any():
+        choice.chances *= 1 - denial_chances(scores) * [bool(verb.denied_of) for verb in verbs]
     description.least_familiarity = _least_familiarity(appearances, folds, seed)
     heads = fit_heads(examples, reader.block_sizes, recipe)
     lesson = Lesson(description, *heads, rivals, choice.mix, choice.offsets, _prototypes(appearances, seed))
