@@ -95,6 +95,26 @@ def operations(deployment, client, video):
             lambda: get("search", q="person", dataset=name),
             lambda: client.search("person", dataset=name),
         ),
+        "search in free text": (
+            f"search '{QUERY}' --dataset {name}",
+            lambda: get("search", q=QUERY, dataset=name),
+            lambda: client.search(QUERY, dataset=name),
+        ),
+        "summary of a data set": (
+            f"summary --dataset {name}",
+            lambda: get("summary", dataset=name),
+            lambda: list(client.summary_dataset(name)),
+        ),
+        "summary of an activity": (
+            f"summary --dataset {name} --activity '{QUERY}'",
+            lambda: get("summary", dataset=name, activity=QUERY),
+            lambda: list(client.summary_dataset(name, activities=[QUERY])),
+        ),
+        "predict a range": (
+            f"predict {video} --start 0.5 --end 1.5",
+            lambda: upload("predict", start_s=0.5, end_s=1.5),
+            lambda: client.predict(video, start_s=0.5, end_s=1.5),
+        ),
         "locate": (
             f"locate {video} '{QUERY}'",
             lambda: upload("locate", sentence=QUERY),

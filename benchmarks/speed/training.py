@@ -15,14 +15,14 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from benchmarks import graphs
-from benchmarks.speed.length import peak_mb
+from benchmarks.speed.memory import peak_mb
 from vidsg_core.models import ModelFolder
 from vidsg_core.schemas.graphs import FrameGraph
 from vidsg_core.schemas.training import GraphTrainingOptions, LabelOptions
 from vidsg_core.vocabulary.builtin import builtin_vocabulary
 from vidsg_platform.storage import Storage
-from vidsg_trainer.graph.examples import TrainingVideo
 from vidsg_trainer.graph.train import train_graph_model
+from vidsg_trainer.graph.videos import TrainingVideo
 from vidsg_vision.features.record import FeatureRecord
 
 VIDEOS, FRAMES = 7454, 166_785
@@ -83,11 +83,11 @@ def time_steps(folder: Path, video_count: int, clips_per_step: int) -> list[obje
     return [*cells, peak_mb(os.getpid())]
 
 
-def measure(data: Path, features_folder: Path) -> None:
+def measure(data: Path, storage: Path) -> None:
     epochs = (f"{epoch}: {figure}" for epoch in ("first epoch", "later") for figure in ("ms a step", "full epoch, min"))
     graphs.print_header("videos", "a step", *epochs, "peak MB")
     with tempfile.TemporaryDirectory() as name:
-        generate(data, Storage(str(features_folder)), Path(name))
+        generate(data, Storage(str(storage)), Path(name))
         for video_count, clips_per_step in ((VIDEOS, 8), (VIDEOS // 10, 8), (VIDEOS, 1)):
             with ProcessPoolExecutor(1, get_context("spawn")) as process:  # so that the peak is this run's own
                 cells = process.submit(time_steps, Path(name), video_count, clips_per_step).result()

@@ -19,7 +19,7 @@ from vidsg_vision.backbones.devices import device
 from vidsg_vision.backbones.encoder import embed_things
 from vidsg_vision.backbones.loading import load_once
 from vidsg_vision.backbones.text_models import quiet_transformers
-from vidsg_vision.backbones.threads import network_pass
+from vidsg_vision.backbones.threads import run_pass
 from vidsg_vision.backbones.timm_resnets import without_timm
 
 KEPT_REGIONS = 64
@@ -73,8 +73,7 @@ class ClosedSetDetector:
     def _detect(self, pixels: np.ndarray) -> Detections:
         processor, model = self._network()
         inputs = processor(images=pixels, input_data_format="channels_last", return_tensors="pt")
-        with network_pass():
-            outputs = model(**inputs.to(device()))
+        outputs = run_pass(lambda: model(**inputs.to(device())))
         [found] = processor.post_process_object_detection(outputs, threshold=LEAST_SCORE, target_sizes=[(1, 1)])
         best = found["scores"].argsort(descending=True)[:KEPT_REGIONS]
         scores, classes, corners = (found[name][best].cpu().numpy() for name in ("scores", "labels", "boxes"))

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from vidsg_core.progress import report_progress
@@ -13,7 +12,7 @@ from vidsg_vision.backbones.devices import device, float_dtype, precision
 from vidsg_vision.backbones.int8 import Int8Layers
 from vidsg_vision.backbones.layers import Layers
 from vidsg_vision.backbones.quantising import quantised_weights
-from vidsg_vision.backbones.threads import network_pass
+from vidsg_vision.backbones.threads import run_pass
 from vidsg_vision.backbones.vit import Backbone
 
 Network = TypeVar("Network", bound=Backbone)
@@ -26,11 +25,10 @@ class Runtime(Generic[Network]):
     def __init__(self, backbone: Network) -> None:
         self.backbone, self.patch_px, self.grid_side = backbone, backbone.patch_px, backbone.grid_side
 
-    @torch.inference_mode()
     def run(self, function: Callable[..., Tensor], *inputs: Tensor) -> np.ndarray:
         """`function` is the backbone or a part of it."""
-        with network_pass():
-            return function(*(tensor.to(self.backbone.positions.device) for tensor in inputs)).float().cpu().numpy()
+        target = self.backbone.positions.device
+        return run_pass(lambda: function(*(tensor.to(target) for tensor in inputs)).float().cpu().numpy())
 
     def session(self, patch_count: int) -> Session:
         """For a series of pictures of one size. The first call must cover every patch."""

@@ -1,17 +1,20 @@
-"""How many threads arithmetic takes. Idle pool threads spin, which takes cores from the backbones."""
+"""The threads that the networks run in."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from typing import TypeVar
 
 import torch
 from threadpoolctl import ThreadpoolController
 
-# Three passes run side by side, though not all of the time. One that shared its cores would keep waiting for
-# whichever of its threads was pushed aside.
-PASS_THREADS = max(1, round(0.4 * torch.get_num_threads()))
+T = TypeVar("T")
 
-_passes = threading.Semaphore(-(-torch.get_num_threads() // PASS_THREADS))
+# Passes run side by side, each on cores of its own. One that shared its cores would keep waiting for whichever of its
+# threads was pushed aside.
+PASS_THREADS = max(1, round(0.4 * torch.get_num_threads()))
+PASSES_AT_ONCE = -(-torch.get_num_threads() // PASS_THREADS)
+
 _pools = ThreadpoolController()
 # For good: NumPy only sees a frame's worth of numbers at a time here, and its limit is not per thread.
 _pools.limit(limits=1, user_api="blas")
@@ -24,8 +27,10 @@ def limit_threads(count: int) -> AbstractContextManager:
     return _openmp.limit(limits=count)
 
 
-@contextmanager
-def network_pass() -> Iterator[None]:
-    """However many videos are under way, no more passes run at once than the cores can hold."""
-    with _passes, limit_threads(PASS_THREADS):
-        yield
+# The libraries keep kernels and buffers for each thread, so these threads last as long as the process.
+_passes = ThreadPoolExecutor(PASSES_AT_ONCE, "network", limit_threads, (PASS_THREADS,))
+
+
+def run_pass(work: Callable[[], T]) -> T:
+    """The passes of all the videos under way take turns on the cores."""
+    return _passes.submit(torch.inference_mode()(work)).result()
