@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks import graphs
 from vidsg_platform.storage import Storage
-from vidsg_vision.scoring.model import load_graph_model
+from vidsg_vision.graphs.model import load_graph_model
 
 WAYS = {"defaults": {}, "float32, nothing skipped": {"VIDSG_PRECISION": "float32", "VIDSG_REUSE": "0"}}
 

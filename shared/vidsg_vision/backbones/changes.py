@@ -32,8 +32,8 @@ def changed_patches(colours: np.ndarray, earlier: np.ndarray) -> np.ndarray:
     return _by_patch(np.abs(colours - earlier), colours) > CHANGE_LEVELS
 
 
-def has_faint_change(colours: np.ndarray, earlier: np.ndarray) -> bool:
-    return bool(_by_patch(np.abs(colours - earlier), colours).max() > FAINT_CHANGE_LEVELS)
+def faintly_changed_patches(colours: np.ndarray, earlier: np.ndarray) -> np.ndarray:
+    return _by_patch(np.abs(colours - earlier), colours) > FAINT_CHANGE_LEVELS
 
 
 def _largest_around(colours: np.ndarray) -> np.ndarray:

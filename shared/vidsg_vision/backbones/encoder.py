@@ -41,12 +41,20 @@ class SiglipEncoder:
         runtime = self._runtime()
         stream = PictureStream(runtime, PatchGrid(runtime.grid_side, runtime.grid_side))
 
+        latest: list[Cells] = []
+
+        def cells_of(outputs: np.ndarray) -> Cells:
+            return Cells(*np.hsplit(outputs, [runtime.backbone.width]))
+
         def encode(pictures: Sequence[np.ndarray], watched: np.ndarray) -> list[Cells]:
-            if reuses_tokens():
-                outputs = [stream.update(pixels, stream.stale(pixels, watched)) for pixels in pictures]
-            else:
-                outputs = stream.run_whole(pictures)
-            return [Cells(*np.hsplit(each, [runtime.backbone.width])) for each in outputs]
+            if not reuses_tokens():
+                return list(map(cells_of, stream.run_whole(pictures)))
+            encoded = []
+            for pixels in pictures:
+                if len(stale := stream.stale(pixels, watched)):
+                    latest[:] = [cells_of(stream.update(pixels, stale))]
+                encoded += latest
+            return encoded
 
         return encode
 

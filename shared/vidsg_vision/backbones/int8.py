@@ -26,7 +26,7 @@ class Int8Dense(nn.Module):
     def __init__(self, parts: Weights, activation: str, *, as_convolution: bool) -> None:
         super().__init__()
         weight, self._as_convolution = parts["weight"], as_convolution
-        self._parts = {name: tensor.clone() for name, tensor in parts.items() if name != "weight"}
+        self._parts = {name: tensor for name, tensor in parts.items() if name != "weight"}
         self._offsets = parts.get("input_zeros", torch.tensor(float(ACTIVATION_ZERO))) + ROUNDER
         self._no_zeros, steps = torch.zeros(len(weight), dtype=torch.int64), parts["weight_steps"]
         is_fused = not (as_convolution and activation.startswith("gelu"))

@@ -1,6 +1,6 @@
 """A checkpoint's weights as layers. `int8.py` makes the same layers in another arithmetic."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-Weights = dict[str, Tensor]
+Weights = Mapping[str, Tensor]
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "none": lambda values: values,
@@ -42,7 +42,10 @@ class Layers:
     def stored(self, *names: str) -> Affine:
         """The named linear layers side by side, as one."""
         weights = [self.weights[f"{name}.weight"] for name in names]
-        biases = [self.weights.get(f"{name}.bias", torch.zeros(len(self.weights[f"{name}.weight"]))) for name in names]
+        biases = [
+            self.weights.get(f"{name}.bias", torch.zeros(len(weight)))
+            for name, weight in zip(names, weights, strict=True)
+        ]
         return Affine(weights[0] if len(names) == 1 else torch.cat(weights), torch.cat(biases))
 
     def dense(self, key: str, make: Callable[[], Affine], activation: str = "none") -> nn.Module:

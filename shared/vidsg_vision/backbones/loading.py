@@ -1,5 +1,7 @@
 """Loading each network once per process, without making anyone's cancellation wait for it."""
 
+import ctypes
+import platform
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -10,6 +12,12 @@ from vidsg_core.progress import report_progress, reporting_to
 
 T = TypeVar("T")
 REPORT_EVERY_S = 0.25
+
+
+def return_freed_memory() -> None:
+    """glibc keeps what each thread has freed for that thread alone, which for networks comes to gigabytes."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 class _Load(Generic[T]):
@@ -23,7 +31,9 @@ class _Load(Generic[T]):
     def _run(self, load: Callable[[], T]) -> None:
         try:
             with reporting_to(self._note):
-                self._future.set_result(load())
+                loaded = load()
+            return_freed_memory()
+            self._future.set_result(loaded)
         except BaseException as error:
             self._future.set_exception(error)
 

@@ -17,6 +17,7 @@ from vidsg_core.progress import report_progress
 from vidsg_vision.backbones.checkpoints import Checkpoint
 from vidsg_vision.backbones.int8 import ACTIVATION_ZERO, largest_weight
 from vidsg_vision.backbones.layers import Dense, Layers, Weights
+from vidsg_vision.backbones.loading import return_freed_memory
 from vidsg_vision.backbones.model_files import fingerprint
 from vidsg_vision.backbones.settings import network_settings
 from vidsg_vision.backbones.vit import Backbone
@@ -40,7 +41,8 @@ def quantised_weights(kind: type[Backbone], checkpoint: Checkpoint) -> Weights:
             if not path.exists():
                 save_file(quantise_network(kind, checkpoint, largest_weight(), stage), path.with_suffix(".draft"))
                 path.with_suffix(".draft").replace(path)
-    return load_file(path)
+                return_freed_memory()
+    return load_file(path, backend="pread")
 
 
 @dataclass
@@ -64,8 +66,8 @@ class InputRange:
 
 
 @torch.inference_mode()
-def quantise_network(kind: type[Backbone], checkpoint: Checkpoint, largest: int, stage: str) -> Weights:
-    backbone = kind(checkpoint, Layers(checkpoint.tensors(""), torch.device("cpu"), torch.float32))
+def quantise_network(kind: type[Backbone], checkpoint: Checkpoint, largest: int, stage: str) -> dict[str, Tensor]:
+    backbone = kind(checkpoint, Layers(checkpoint.weights(), torch.device("cpu"), torch.float32))
     layers = {layer.key: layer for layer in backbone.modules() if isinstance(layer, Dense) and layer.key}
     ranges: dict[str, InputRange] = {}
     for layer in layers.values():
@@ -92,7 +94,7 @@ def calibration_pictures() -> Iterator[np.ndarray]:
         yield np.array(photograph.crop((width // 6, height // 8, width * 5 // 6, height // 2)).reduce(2)) // 2
 
 
-def quantise_layer(layer: Dense, seen: InputRange, largest: int) -> Weights:
+def quantise_layer(layer: Dense, seen: InputRange, largest: int) -> dict[str, Tensor]:
     """The parts of an `Int8Dense`. The weights and the bias make up for each input channel's step and zero."""
     weight, mean = layer.weight, (seen.total / seen.count).double()
     follows_activation = str(layer.key).endswith(".narrow")

@@ -44,5 +44,5 @@ def load_runtime(kind: type[Network], checkpoint: Checkpoint) -> Runtime[Network
     report_progress(f"loading {checkpoint.name}", 0, 1)
     if precision() == "int8":
         quantised = quantised_weights(kind, checkpoint)
-        return Runtime(kind(checkpoint, Int8Layers(checkpoint.tensors(""), quantised, float_dtype())))
-    return Runtime(kind(checkpoint, Layers(checkpoint.tensors(""), device(), float_dtype())))
+        return Runtime(kind(checkpoint, Int8Layers(checkpoint.weights(), quantised, float_dtype())))
+    return Runtime(kind(checkpoint, Layers(checkpoint.weights(), device(), float_dtype())))

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from vidsg_core.progress import report_progress
 from vidsg_vision.backbones.checkpoints import Checkpoint
 from vidsg_vision.backbones.devices import device, float_dtype
 from vidsg_vision.backbones.layers import Layers
-from vidsg_vision.backbones.loading import load_once
+from vidsg_vision.backbones.loading import load_once, return_freed_memory
 from vidsg_vision.backbones.transformer import Block, BlockShape
 
 BATCH_SIZE = 16
@@ -65,11 +64,11 @@ class TextTower:
 class _TextNetwork(nn.Module):
     def __init__(self, checkpoint: Checkpoint, design: TextDesign) -> None:
         super().__init__()
-        layers, prefix = Layers(checkpoint.tensors(""), device(), float_dtype()), design.prefix
+        layers, prefix = Layers(checkpoint.weights(), device(), float_dtype()), design.prefix
         config = checkpoint.read_json("config.json")["text_config"]
         shape, depth = design.default_shape.configured(config), config.get("num_hidden_layers", 12)
         self.is_causal = design.is_causal
-        self.words = layers.weights[f"{prefix}.embeddings.token_embedding.weight"]  # stays in its file
+        self.words = checkpoint.weights().mapped(f"{prefix}.embeddings.token_embedding.weight")
         self.positions = layers.constant(layers.weights[f"{prefix}.embeddings.position_embedding.weight"])
         self.blocks = nn.ModuleList(Block(layers, f"{prefix}.encoder.layers.{i}", shape) for i in range(depth))
         self.final_norm = layers.norm(f"{prefix}.final_layer_norm", shape.epsilon)
@@ -84,7 +83,16 @@ class _TextNetwork(nn.Module):
         return self.projection(self.final_norm(tokens[torch.arange(len(ids)), read_at]))
 
 
-# Each takes hundreds of megabytes and is soon made again, so only the last one used stays in memory.
-@lru_cache(maxsize=1)
+# Each takes hundreds of megabytes and is soon read again, so only the last one used stays in memory.
+_resident: dict[str, _TextNetwork] = {}
+_swapping = threading.Lock()
+
+
 def _text_network(name: str, design: TextDesign) -> _TextNetwork:
-    return _TextNetwork(Checkpoint(name), design)
+    checkpoint = Checkpoint(name)
+    with _swapping:
+        if name not in _resident:
+            _resident.clear()
+            return_freed_memory()
+            _resident[name] = _TextNetwork(checkpoint, design)
+        return _resident[name]

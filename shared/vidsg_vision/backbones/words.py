@@ -31,7 +31,7 @@ def _network() -> tuple[Any, Any]:
     tokenizer.enable_padding()
     tokenizer.enable_truncation(_MAX_TOKENS)
     model = BertModel(BertConfig(**checkpoint.read_json("config.json")))
-    weights = checkpoint.tensors("")
+    weights = checkpoint.weights()
     model.load_state_dict({name: weights[name] for name in model.state_dict()})
     return tokenizer, model.eval()
 

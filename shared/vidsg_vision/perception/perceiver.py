@@ -37,7 +37,7 @@ class Perceiver:
         self._windows, self._clip = ClipWindows(fps), list[FrameFeatures]()  # the last frame that was given a clip
         self._shape: tuple[int, ...] = ()
         self._last_scans: Future[list[Scan]] | None = None
-        self._latest: tuple[FrameFeatures, Cells]  # used in the encoding thread only
+        self._latest: tuple[FrameFeatures, Cells] | None = None  # used in the encoding thread only
 
     def __enter__(self) -> Self:
         return self
@@ -74,7 +74,7 @@ class Perceiver:
             self._shape, self._last_scans = frames[0].pixels.shape, None
             self._motion.forget_reference()
         (detecting, encode), (scanning, refining, encoding) = self._streams, self._threads
-        changes = [self._motion.measure(frame.pixels) for frame in frames]
+        changes = [self._motion.measure(frame.pixels, self._is_deserted) for frame in frames]
         self.latest_motion = max(change.motion for change in changes)
         is_skipped = [change.is_still and reuses_tokens() for change in changes]
         pictures = [frame.pixels for frame, skipped in zip(frames, is_skipped, strict=True) if not skipped]
@@ -91,13 +91,22 @@ class Perceiver:
             for frame, change, skipped in zip(frames, changes, is_skipped, strict=True):
                 if not skipped:
                     scan, kept, cells = next(found)
-                    self._latest = _describe(scan, kept, cells), cells
+                    self._latest = self._describe(scan, kept, cells), cells
                 described.append(self._dated(frame, change, given_boxes))
             return described
 
         return encoding.submit(describe)
 
+    def _is_deserted(self) -> bool:
+        return self._last_scans is not None and not len(self._last_scans.result()[-1].people)
+
+    def _describe(self, scan: Scan, kept: Detections, cells: Cells) -> FrameFeatures:
+        if self._latest and self._latest[1] is cells and np.array_equal(self._latest[0].regions.boxes, kept.boxes):
+            return self._latest[0]  # The change was too faint for either network.
+        return _pooled_features(scan, kept, cells)
+
     def _dated(self, frame: Frame, change: Change, given_boxes: np.ndarray) -> FrameFeatures:
+        assert self._latest
         features, cells = self._latest
         features = replace(features, time_s=frame.time_s, after_cut=change.is_cut, motion=change.motion)
         if len(given_boxes):
@@ -105,7 +114,7 @@ class Perceiver:
         return features
 
 
-def _describe(scan: Scan, kept: Detections, cells: Cells) -> FrameFeatures:
+def _pooled_features(scan: Scan, kept: Detections, cells: Cells) -> FrameFeatures:
     person = scan.main_person
     around = WHOLE_FRAME if person is None else boxes.scaled(person, PERSON_MARGIN)
     embeddings = encoder().finish(cells.pool(np.vstack([WHOLE_FRAME, around, kept.boxes])))

@@ -35,7 +35,7 @@ SCENE = {"person": (0.05, 0, 0.6, 1), "cup": (0.65, 0.4, 1, 0.9)}
 
 @cache
 def exact(kind, name, device="cpu", dtype=torch.float32):
-    return Runtime(kind(Checkpoint(name), Layers(Checkpoint(name).tensors(""), torch.device(device), dtype)))
+    return Runtime(kind(Checkpoint(name), Layers(Checkpoint(name).weights(), torch.device(device), dtype)))
 
 
 def run(runtime, pixels, grid):

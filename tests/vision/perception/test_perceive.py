@@ -67,6 +67,19 @@ def test_a_still_scene_costs_one_frames_work_and_little_storage(tmp_path, monkey
     assert chance_of("cat", record.frames(count - 1, count)[0]) > 0
 
 
+@pytest.mark.parametrize(("subject", "is_skipped"), [("cup", True), ("person", False)])
+def test_a_ticking_clock_soon_costs_nothing_unless_someone_is_there(subject, is_skipped):
+    pictures = [samples.compose({subject: LEFT}) for _ in range(8)]
+    for pixels in pictures[1::2]:
+        pixels[12:18, 295:305] = 0
+    with Perceiver(2) as perceiver:
+        frames = [perceiver.submit([Frame(n / 2, pixels)]).result()[0] for n, pixels in enumerate(pictures)]
+        arrival = perceiver.submit([Frame(4, samples.compose({subject: LEFT, "cat": RIGHT}))]).result()[0]
+    assert frames[1].regions is not frames[0].regions
+    assert (frames[7].regions is frames[6].regions is frames[5].regions) == is_skipped
+    assert chance_of("cat", arrival) > chance_of("cat", frames[7]) + 2
+
+
 def test_a_range_is_a_record_of_its_own(tmp_path):
     video, store = film(tmp_path, *[{"cat": WHOLE}] * 8, *[{"cup": WHOLE}] * 8), MemoryStore()
     record = perceived(video, store, start_s=3.5, end_s=5)
