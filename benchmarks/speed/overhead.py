@@ -20,9 +20,9 @@ from vidsg_testing import samples
 from vidsg_testing.calls import Site, ok
 from vidsg_testing.servers import Deployment, Postgres, Redis
 from vidsg_vision.features.record import FeatureRecord
+from vidsg_vision.graphs.model import load_graph_model
 from vidsg_vision.graphs.predict import predict_frames
 from vidsg_vision.perception.perceive import perceive
-from vidsg_vision.graphs.model import load_graph_model
 
 
 def made_new(content: bytes) -> bytes:

@@ -21,8 +21,8 @@ from vidsg_core.schemas.graphs import FrameGraph
 from vidsg_core.schemas.training import GraphTrainingOptions, LabelOptions
 from vidsg_core.vocabulary.builtin import builtin_vocabulary
 from vidsg_platform.storage import Storage
-from vidsg_trainer.graph_model import train_graph_model
 from vidsg_trainer.graph.videos import TrainingVideo
+from vidsg_trainer.graph_model import train_graph_model
 from vidsg_vision.features.record import FeatureRecord
 
 VIDEOS, FRAMES = 7454, 166_785
