@@ -86,7 +86,8 @@ def _summary(verdict: Verdict, before: HeldOutScores, after: HeldOutScores, held
         )
     figures = (
         f"On {held_out} held-out videos, F1 went from {before.f1:.0f} to {after.f1:.0f} "
-        f"(precision {before.precision:.0f} to {after.precision:.0f}, recall {before.recall:.0f} to {after.recall:.0f})."
+        f"(precision {before.precision:.0f} to {after.precision:.0f}, "
+        f"recall {before.recall:.0f} to {after.recall:.0f})."
     )
     if verdict == "better":
         return f"Better than its base. {figures}"
