@@ -15,7 +15,6 @@ from scipy.optimize import linear_sum_assignment
 from vidsg_testing.servers import VIDSG, wait_until
 from vidsg_testing.streams import RtspServer
 
-WARM_UP_S = 20
 DOWN_S = 10
 LEAST_TIME_IOU = 0.5
 
@@ -69,19 +68,19 @@ def event_f1(live: list[dict], stored: list[dict], offset_s: float) -> float:
     return 200 * agreeing[linear_sum_assignment(agreeing, maximize=True)].sum() / max(len(live) + len(stored), 1)
 
 
-def measure(video: Path, minutes: float, folder: Path) -> None:
+def measure(video: Path, minutes: float, warm_up_s: float, folder: Path) -> None:
     video = as_camera_sends_it(video, folder)
     stored = json.loads(subprocess.run([*VIDSG, "predict", video], check=True, stdout=subprocess.PIPE).stdout)
     duration_s = stored["video"]["duration_s"]
     # A stream can be joined only once it runs, so the video follows a black picture during which `watch` starts.
-    padding = ["-vf", f"tpad=start_duration={WARM_UP_S}:stop_duration=3", "-crf", "10", "-bf", "0", "-g", "25"]
+    padding = ["-vf", f"tpad=start_duration={warm_up_s}:stop_duration=3", "-crf", "10", "-bf", "0", "-g", "25"]
     subprocess.run(["ffmpeg", "-v", "error", "-i", video, *padding, folder / "padded.mp4"], check=True)
 
     with RtspServer(folder) as server, server.camera(folder / "padded.mp4", loop=False):
-        video_at = time.monotonic() + WARM_UP_S
+        video_at = time.monotonic() + warm_up_s
         watch = Watch(server.url)
         try:
-            time.sleep(WARM_UP_S + duration_s + DOWN_S)
+            time.sleep(warm_up_s + duration_s + DOWN_S)
             report_first_pass(watch, stored, video_at)
             report_long_run(watch, server, video, minutes)
         finally:
@@ -91,6 +90,8 @@ def measure(video: Path, minutes: float, folder: Path) -> None:
 
 def report_first_pass(watch: Watch, stored: dict, video_at: float) -> None:
     frames = watch.of_type("frame")
+    if not any(frame["objects"] for frame in frames):
+        raise SystemExit(f"Nothing was seen in {len(frames)} frames. If `watch` was still starting, raise --warm-up-s.")
     first_live_s, first_stored_s = (
         next(f["time_s"] for f in own if f["objects"]) for own in (frames, stored["frames"])
     )
@@ -116,9 +117,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("video", type=Path, help="of half a minute or more, in which someone does something")
     parser.add_argument("--minutes", type=float, default=20, help="how long to follow the memory")
+    parser.add_argument("--warm-up-s", type=float, default=30, help="the time that `watch` is given to start")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        measure(arguments.video, arguments.minutes, Path(folder))
+        measure(arguments.video, arguments.minutes, arguments.warm_up_s, Path(folder))
 
 
 if __name__ == "__main__":

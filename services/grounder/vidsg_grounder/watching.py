@@ -9,7 +9,6 @@ from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel
-from vidsg_vision.graphs.stream import GraphStream
 
 from vidsg_core.errors import Unavailable, UnreadableMedia
 from vidsg_core.events import EventBuilder
@@ -24,6 +23,7 @@ from vidsg_platform.jobs.backend import Backend
 from vidsg_platform.jobs.feeds import END, FeedEnd, FeedWork
 from vidsg_platform.jobs.steps import resolve_vocabulary
 from vidsg_vision.features.frames import FrameFeatures
+from vidsg_vision.graphs.stream import GraphStream
 from vidsg_vision.graphs.zones import ZoneWatcher
 from vidsg_vision.perception.perceiver import MAX_SIDE_PX, Perceiver
 from vidsg_vision.scoring.model import GraphModel, load_graph_model
@@ -49,6 +49,8 @@ def watch(backend: Backend, end: FeedEnd, stopping: threading.Event) -> None:
         for message in messages:
             end.send(message.model_dump_json().encode())
 
+    with Perceiver(request.fps) as perceiver:  # The networks load now, so that the first pictures need not wait.
+        perceiver.perceive(Frame(0, np.zeros((64, 256, 3), np.uint8)))
     with Perceiver(request.fps) as perceiver:
         send([Ready()])
         last_tick, heard_at = -1, time.monotonic()
