@@ -13,6 +13,7 @@ LEAST_ACTOR_SCORE = 0.45
 LEAST_THING_SCORE = 0.65
 # Things of one class that look this alike bear each other out, and need less.
 REPEATED_SIMILARITY, LEAST_REPEATED_SCORE = 0.8, 0.35
+DETAIL_SHARE = 0.06  # of a subject's box: a pair of things this small on it are their shoes or gloves
 INSIDE = 0.75
 PART_AREA_RATIO = 8
 
@@ -42,7 +43,9 @@ def distinct_objects(objects: Objects, acts: np.ndarray) -> tuple[np.ndarray, np
         parts = (component | ((inside | inside.T) & same_class)) & (share > 1.3)
         distinct[rows] = boxes.suppress((doubles | parts) & ~given[rows])
         worn[rows] = (inside & clear_actors[rows]).any(axis=1)
-        likely = distinct[rows] & (scores >= LEAST_REPEATED_SCORE)
+        touching = boxes.intersection(found[:, None], found) > 0
+        detail = (touching & clear_actors[rows] & (areas[:, None] < DETAIL_SHARE * areas)).any(axis=1)
+        likely = distinct[rows] & (scores >= LEAST_REPEATED_SCORE) & ~detail
         alike = objects.embeddings[rows] @ objects.embeddings[rows].T > REPEATED_SIMILARITY
         repeated[rows] = likely & (likely & alike & same_class & ~inside & ~inside.T).any(axis=1)
     clear_things = ~acts & (((objects.scores >= LEAST_THING_SCORE) & ~worn) | repeated)

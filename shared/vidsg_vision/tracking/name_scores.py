@@ -55,7 +55,7 @@ class NameScorer:
         likeness = regions.encoder_embeddings @ self._phrases.T
         doubt = np.maximum(likeness.max(axis=1) - likeness[:, self._human].max(axis=1) - PERSON_TOLERANCE, 0)
         # It sees the surroundings too, and so finds a piano in whatever stands beside one.
-        found_elsewhere = (apart & ~alike)[:, logits.argmax(axis=0)] & (logits.max(axis=0) > 0)
+        found_elsewhere = (apart & ~alike).astype(np.float32) @ (logits > 0) > 0
         of_best_name = np.take_along_axis(likeness, logits.argmax(axis=1)[:, None], axis=1)
         likeness = np.where(found_elsewhere, np.minimum(likeness, of_best_name), likeness)
         # Looking at a person, it names what they hold or wear, so it gets little say about people.

@@ -11,6 +11,7 @@ DUPLICATE_IOU = 0.5
 SAME_THING_IOU = 0.7  # whatever the two are called
 PART_COVERED = 0.85
 PART_PENALTY = 0.4
+LARGE_AREA, UNALIKE_SIMILARITY = 0.15, 0.7
 # A subject's box is the whole of them if it has this share of the score of a box inside it.
 WHOLE_SHARE = 0.7
 # Two subjects whose boxes both score this, and overlap less than this, are two: one is in front of the other.
@@ -24,12 +25,18 @@ def without_doubles(found: Objects, acts: np.ndarray) -> Objects:
     inside = same_class & (boxes.covered(found.boxes[:, None], found.boxes) > PART_COVERED)  # [a, b]: a lies in b
     clear = acts & (found.scores >= IN_FRONT_SCORE)
     inside &= ~(clear & clear[:, None] & (overlap < IN_FRONT_IOU))
+    # What hides the middle of a large thing leaves two pieces, which touch and, unlike two such things, look unalike.
+    large = ~acts & (boxes.area(found.boxes) > LARGE_AREA)
+    unalike = found.embeddings @ found.embeddings.T < UNALIKE_SIMILARITY
+    both_large = large & large[:, None]
+    pieces = same_class & both_large & (overlap > 0) & unalike
     scores = _favour_wholes(found.scores, inside & acts, overlap)
     order = np.argsort(-scores, kind="stable")
     found, pairs = replace(found, scores=scores)[order], np.ix_(order, order)
-    kept = boxes.suppress((same_class & (overlap > DUPLICATE_IOU))[pairs])
+    doubles = (same_class & (overlap > DUPLICATE_IOU)) | ((inside | inside.T) & both_large)
+    kept = boxes.suppress(doubles[pairs])
     # A box inside or around a better one of its class is mostly a part of it, or a crowd.
-    found.scores[np.triu((inside | inside.T)[pairs], 1)[kept].any(axis=0)] *= PART_PENALTY
+    found.scores[np.triu((inside | inside.T | pieces)[pairs], 1)[kept].any(axis=0)] *= PART_PENALTY
     return found[kept]
 
 

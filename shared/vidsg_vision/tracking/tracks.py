@@ -14,8 +14,10 @@ from vidsg_vision.tracking.objects import Objects
 LEAST_LIKENESS = 0.1
 STRONG_SCORE = 0.3
 # How long a track waits for its object to show again.
-STRONG_WAIT_S = 8.0
+STRONG_WAIT_S = 120.0
 WEAK_WAIT_S = 2.5
+# After this long, only in its old place: someone may have stood in front of it.
+MOVED_WAIT_S, SAME_PLACE_IOU = 8.0, 0.6
 # From this score on, a subject's box is taken to show what they look like.
 CLEAR_SCORE = 0.5
 # A subject who was not clearly seen for longer, or who looks less alike than this, has to be recognised again.
@@ -70,7 +72,8 @@ class Tracker:
         seen.ids[born] = self._new_ids(len(born))
         self._recognise(seen, clear, time_s)
 
-        wait_s = np.where(tracks.scores > STRONG_SCORE, STRONG_WAIT_S, WEAK_WAIT_S)
+        strong_wait_s = np.where(np.isnan(tracks.clear_s), STRONG_WAIT_S, MOVED_WAIT_S)  # Subjects are recognised.
+        wait_s = np.where(tracks.scores > STRONG_SCORE, strong_wait_s, WEAK_WAIT_S)
         waiting = (time_s - tracks.seen_s < wait_s) & ~np.isin(tracks.ids, seen.ids)
         waiting[old] = False
         self._tracks = _Tracks.concatenate([seen, tracks[waiting]])
@@ -126,6 +129,7 @@ class Tracker:
         similarity = np.where(np.isnan(unclear_s), 1, (tracks.appearances[old] * seen.appearances[new]).sum(axis=1))
         stranger = (unclear_s > MOST_UNCLEAR_S) | (similarity < LEAST_STEP_SIMILARITY)
         astray = (seen.scores[new] < FAINT_SHARE * tracks.scores[old]) & (overlap < LEAST_OVERLAP_IOU)
+        astray |= (missed_s > MOVED_WAIT_S) & (boxes.iou(tracks.boxes[old], found) < SAME_PLACE_IOU)
         # Strong tracks and strong objects go together, so that a faint double cannot take a person's id.
         confidence = np.sqrt(tracks.scores[old] * seen.scores[new]) / (1 + 0.2 * missed_s)
         weights = np.zeros((len(tracks), len(seen)))

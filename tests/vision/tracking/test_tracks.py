@@ -37,9 +37,9 @@ def test_a_faint_double_does_not_take_the_id():
     assert frames[1].ids[1] == frames[2].ids[0] == 1
 
 
-@pytest.mark.parametrize(("missed", "same"), [(6, True), (40, False)])
-def test_an_id_outlasts_a_short_absence(missed, same):
-    frames = follow([seen(0, [0.3]), *(seen(0, []) for _ in range(missed)), seen(0, [0.3])])
+@pytest.mark.parametrize(("missed", "left", "same"), [(6, 0.45, True), (40, 0.45, False), (40, 0.3, True)])
+def test_an_id_outlasts_a_short_absence_or_a_long_one_in_the_same_place(missed, left, same):
+    frames = follow([seen(0, [0.3]), *(seen(0, []) for _ in range(missed)), seen(0, [left])])
     assert (frames[-1].ids[0] == 1) == same
 
 
