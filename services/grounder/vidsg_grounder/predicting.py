@@ -17,8 +17,8 @@ from vidsg_platform.jobs.predictions import find_prediction, publish_prediction
 from vidsg_platform.jobs.run import Run
 from vidsg_platform.jobs.steps import Predicted, PredictWork, resolve_vocabulary
 from vidsg_vision.features.record import FeatureRecord
+from vidsg_vision.graphs.model import load_graph_model
 from vidsg_vision.graphs.predict import predict_frames
-from vidsg_vision.scoring.model import load_graph_model
 
 
 def predict(run: Run, work: PredictWork) -> None:
