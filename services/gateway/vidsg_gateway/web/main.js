@@ -1,73 +1,96 @@
-// Routes. A view is `async ({ id, query, signal }) => nodes`; `signal` aborts when the person leaves it.
-import { h, notice } from "./dom.js";
-import { datasetView, datasetsView } from "./views/datasets.js";
-import { homeView } from "./views/home.js";
-import { jobView, jobsView } from "./views/jobs.js";
-import { keyView } from "./views/key.js";
-import { labelsView } from "./views/labels.js";
-import { modelView, modelsView } from "./views/models.js";
-import { searchView } from "./views/search.js";
-import { trainView } from "./views/train.js";
-import { videoView } from "./views/video.js";
+// The frame around every view. A view is a component that gets the address's `id` and `query`.
+import { apiKey, isReachable, refusal } from "./api.js";
+import { Notice } from "./parts/basics.js";
+import { Dialogs, dialog } from "./parts/dialog.js";
+import { failure } from "./parts/forms.js";
+import { route } from "./router.js";
+import { html, render, useLayoutEffect, useRef } from "./ui.js";
+import { DatasetView } from "./views/dataset.js";
+import { DatasetsView } from "./views/datasets.js";
+import { HomeView } from "./views/home.js";
+import { JobView, JobsView } from "./views/jobs.js";
+import { KeyView } from "./views/key.js";
+import { LabelsView } from "./views/labels.js";
+import { LiveView } from "./views/live.js";
+import { ModelView } from "./views/model.js";
+import { ModelsView } from "./views/models.js";
+import { SearchView } from "./views/search.js";
+import { TrainView } from "./views/train.js";
+import { VideoView } from "./views/video.js";
 
-const VIEWS = {
-  "": homeView,
-  search: searchView,
-  datasets: datasetsView,
-  "datasets/ID": datasetView,
-  "videos/ID": videoView,
-  "labels/ID": labelsView,
-  models: modelsView,
-  "models/ID": modelView,
-  train: trainView,
-  jobs: jobsView,
-  "jobs/ID": jobView,
-  key: keyView,
+const VIEWS = new Map([
+  ["", HomeView],
+  ["live", LiveView],
+  ["search", SearchView],
+  ["datasets", DatasetsView],
+  ["datasets/ID", DatasetView],
+  ["videos/ID", VideoView],
+  ["labels/ID", LabelsView],
+  ["models", ModelsView],
+  ["models/ID", ModelView],
+  ["train", TrainView],
+  ["jobs", JobsView],
+  ["jobs/ID", JobView],
+  ["key", KeyView],
+]);
+const SECTIONS = {
+  "": "Predict",
+  live: "Live",
+  search: "Search",
+  datasets: "Data sets",
+  models: "Models",
+  jobs: "Jobs",
 };
-const main = document.querySelector("main");
-let visit;
 
-async function show() {
-  visit?.abort();
-  const { signal } = (visit = new AbortController());
-  const [path, search] = location.hash.slice(2).split("?");
-  const [section, id] = path.split("/");
-  for (const link of document.querySelectorAll("nav a")) {
-    link.ariaCurrent = link.hash === `#/${section}` ? "page" : null;
-  }
-  main.ariaBusy = "true";
-  let nodes;
-  try {
-    const view = VIEWS[id ? `${section}/ID` : section];
-    if (!view) throw new Error("There is no such page.");
-    const query = Object.fromEntries(new URLSearchParams(search));
-    nodes = await view({ id: id && decodeURIComponent(id), query, signal });
-  } catch (error) {
-    const home = h("a", { class: "button", href: "#/" }, "Back to the start");
-    nodes =
-      error.status === 401
-        ? keyView({ refusal: error.message })
-        : notice(error.title ?? "That failed", error.message, home);
-  }
-  if (signal.aborted) return;
-  main.replaceChildren(h("div", { class: "stack" }, nodes));
-  main.ariaBusy = null;
-  document.title = [main.querySelector("h1")?.textContent, "vidsg"].filter(Boolean).join(" · ");
-  (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
-  scrollTo(0, 0);
+const NoSuchView = () =>
+  html`<${Notice} level="h1" title="There is no such page"><a class="button" href="#/">Back to the start</a><//>`;
+
+function Main({ View, id, query }) {
+  const main = useRef(null);
+  useLayoutEffect(() => {
+    dialog.value = failure.value = null;
+    if (!main.current.contains(document.activeElement)) main.current.focus({ preventScroll: true });
+  }, []);
+  return html`<main ref=${main} class="stack" tabindex="-1"><${View} id=${id} query=${query} /></main>`;
 }
 
-const toast = document.querySelector("#toast");
-addEventListener("unhandledrejection", (event) => {
-  if (event.reason.name === "AbortError") return event.preventDefault();
-  if (event.reason.status === 401) return show();
-  const dismiss = h("button", { class: "quiet", onclick: () => toast.replaceChildren() }, "Dismiss");
-  toast.replaceChildren(h("span", {}, event.reason.message), dismiss);
-});
+function App() {
+  const { section, id, query, visit } = route.value;
+  const View = refusal.value ? KeyView : (VIEWS.get(id ? `${section}/ID` : section) ?? NoSuchView);
+  // Under another key nothing of the view may stay, least of all a video that is playing.
+  const identity = [visit, apiKey.value, Boolean(refusal.value)].join();
+  return html`
+    <header>
+      <a class="brand" href="#/"><img src="icon.svg" alt="" width="26" height="26" />vidsg</a>
+      <nav aria-label="Sections">
+        ${Object.entries(SECTIONS).map(
+          ([name, title]) => html`<a href="#/${name}" aria-current=${name === section ? "page" : null}>${title}</a>`,
+        )}
+      </nav>
+      <a class="key" href="#/key">API key</a>
+    </header>
+    ${
+      !isReachable.value &&
+      html`<p class="offline" role="alert">The server cannot be reached, so this may be out of date. Trying again…</p>`
+    }
+    <${Main} key=${identity} View=${View} id=${id && decodeURIComponent(id)} query=${query} />
+    <${Dialogs} />
+    ${
+      failure.value &&
+      html`<div class="toast" role="alert">
+      <span>${failure.value}</span><button class="quiet" onClick=${() => (failure.value = null)}>Dismiss</button>
+    </div>`
+    }
+  `;
+}
+
 // A file dropped beside its target would otherwise replace the page.
 for (const name of ["dragover", "drop"]) addEventListener(name, (event) => event.preventDefault());
-addEventListener("hashchange", () => {
-  toast.replaceChildren();
-  show();
-});
-show();
+// The second half of a double click would press whichever button the first half has brought under the pointer.
+function ignoreSecondClick(event) {
+  if (event.detail < 2 || !event.target.closest("button:not(.icon)")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+addEventListener("click", ignoreSecondClick, true);
+render(html`<${App} />`, document.body.appendChild(document.createElement("div")));

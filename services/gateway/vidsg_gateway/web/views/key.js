@@ -1,31 +1,30 @@
-import { get, storeKey, storedKey } from "../api.js";
-import { button, card, field, form, go, h, link, muted, reload, row } from "../dom.js";
+import { apiKey, refusal, send, storeKey } from "../api.js";
+import { Card, useTitle } from "../parts/basics.js";
+import { Button, Field, Form, focus } from "../parts/forms.js";
+import { go, link, route } from "../router.js";
+import { html } from "../ui.js";
+
+async function save({ key }) {
+  await send("datasets", { key, query: { limit: 1 } });
+  storeKey(key);
+  if (route.peek().section === "key") go(link(""));
+}
 
 /** At its own address, or in place of a view that the server refused. */
-export function keyView({ refusal }) {
-  async function save({ key }) {
-    const earlier = storedKey();
-    storeKey(key.trim());
-    await get("datasets", { limit: 1 }).catch((error) => {
-      storeKey(earlier);
-      throw error;
-    });
-    go(refusal ? location.hash : link(""));
-  }
-  function forget() {
-    storeKey(null);
-    reload();
-  }
-  const content = [
-    h("h1", {}, refusal ? "This server needs an API key" : "API key"),
-    muted(
-      "Whoever runs the server makes one with ",
-      h("code", {}, "vidsg keys create"),
-      ". It is kept in this browser.",
-    ),
-    refusal && storedKey() && h("p", { class: "failure" }, refusal),
-    field("Key", h("input", { type: "password", name: "key", required: true, autofocus: true, pattern: "[ -~]+" })),
-    row(h("button", { class: "primary" }, "Use this key"), storedKey() && button("Forget the stored key", forget)),
-  ];
-  return h("div", { class: "narrow" }, card(null, form({ class: "stack" }, save, content)));
+export function KeyView() {
+  useTitle("API key");
+  return html`<div class="narrow">
+    <${Card}>
+      <${Form} onSubmit=${save}>
+        <h1>${refusal.value ? "This server needs an API key" : "API key"}</h1>
+        <p class="muted">Whoever runs the server makes one with <code>vidsg keys create</code>. It is kept in this browser.</p>
+        ${refusal.value && apiKey.value && html`<p class="failure">${refusal.value}</p>`}
+        <${Field} label="Key"><input ref=${focus} type="password" name="key" required pattern="[ -~]+" /><//>
+        <div class="row">
+          <button class="primary">Use this key</button>
+          ${apiKey.value && html`<${Button} onClick=${() => storeKey(null)}>Forget the stored key<//>`}
+        </div>
+      <//>
+    <//>
+  </div>`;
 }

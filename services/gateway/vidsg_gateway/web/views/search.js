@@ -1,74 +1,126 @@
-import { get, getAll, namesFor } from "../api.js";
-import { card, counted, field, form, go, h, heading, link, muted, notice, row, select, span, triplet } from "../dom.js";
-import { thumbnail, tile } from "../parts/widgets.js";
+import { get } from "../api.js";
+import { namesFor, useAll, useData, useGet, usePages } from "../data.js";
+import { counted, firstName, scoreText, span } from "../format.js";
+import { Card, Heading, More, Note, Notice, Triplet, pending } from "../parts/basics.js";
+import { Field, SecondsField, Select, focus } from "../parts/forms.js";
+import { Tile } from "../parts/tiles.js";
+import { link, setQuery } from "../router.js";
+import { html, useEffect, useState } from "../ui.js";
 
-const EXAMPLES = ["person holding cup", "sitting on", "laptop", "opening door then sitting on sofa"];
-const MOST_HITS = 48;
+const FILTERS = ["dataset", "model", "min_score", "min_duration_s", "max_duration_s"];
+const NO_FILTERS = Object.fromEntries(FILTERS.map((name) => [name, null]));
+const SUGGEST_AFTER_MS = 150;
 
-export async function searchView({ query, signal }) {
-  const [datasets, models] = await Promise.all([getAll("datasets"), getAll("models")]);
-  const names = namesFor("graph", models);
-  const number = (name, max) =>
-    h("input", { type: "number", name, min: 0, max, step: "any", value: query[name], placeholder: "Any" });
-  const words = h("input", {
-    type: "search",
-    name: "q",
-    class: "large",
-    value: query.q,
-    required: true,
-    autofocus: true,
-    "aria-label": "Search",
-    placeholder: EXAMPLES[0],
+export function SearchView({ query }) {
+  const [datasets, models] = [useAll("datasets"), useAll("models")];
+  const [typed, setTyped] = useState(query.q ?? "");
+  const [searchCount, setSearchCount] = useState(0);
+  const filters = Object.fromEntries(FILTERS.map((name) => [name, query[name]]));
+  function search(changes) {
+    if ("q" in changes) setTyped(changes.q);
+    setQuery({ ...changes, pages: null }, { isStep: true });
+    setSearchCount(searchCount + 1);
+  }
+  function submit(event) {
+    event.preventDefault();
+    search(Object.fromEntries(new FormData(event.currentTarget)));
+  }
+  const choice = (name, label, names) =>
+    html`<${Select} label=${label} name=${name} choices=${[["", "All"], ...new Set([...names, query[name]].filter(Boolean))]}
+      value=${query[name] ?? ""} onChoose=${(value) => search({ [name]: value })} />`;
+  const number = (name) => ({
+    key: `${name} ${query[name]}`,
+    name,
+    defaultValue: query[name] ?? "",
+    placeholder: "Any",
   });
-  const filters = row(
-    field("Data set", select({ name: "dataset" }, [["", "All"], ...datasets.map(({ name }) => name)], query.dataset)),
-    names.length > 1 && field("Model", select({ name: "model" }, [["", "All"], ...names], query.model)),
-    field("Lowest score", number("min_score", 1)),
-    field("Shortest, in seconds", number("min_duration_s")),
-    field("Longest, in seconds", number("max_duration_s")),
-  );
-  const search = async (values) => go(link("search", null, values));
-  const examples = row(
-    muted("Try"),
-    EXAMPLES.map((q) => h("a", { class: "tag", href: link("search", null, { q }) }, q)),
-  );
-  return [
-    heading(
-      "Search",
-      "Events in the predicted videos of your data sets. Any part may be left out; “then” makes a sequence.",
-    ),
-    card(
-      null,
-      form({ class: "stack" }, search, row(words, h("button", { class: "primary large" }, "Search")), filters),
-    ),
-    query.q
-      ? await get("search", { ...query, limit: MOST_HITS }).then(
-          (result) => hits(result, signal),
-          (error) => notice(error.title, error.message),
-        )
-      : examples,
-  ];
+  const names = namesFor("graph", models.data ?? []);
+  return html`
+    <${Heading} title="Search" note="In your own words, across the videos of your data sets. “then” makes a sequence." />
+    <${Card}>
+      <form class="stack" role="search" onSubmit=${submit}>
+        <div class="row">
+          <input ref=${focus} type="search" name="q" class="large" aria-label="Search" placeholder="someone sits down" required
+            autocomplete="off" maxlength="500" value=${typed} onInput=${({ target }) => setTyped(target.value)} />
+          <button class="primary large">Search</button>
+        </div>
+        <${Suggestions} typed=${typed === query.q ? "" : typed} dataset=${query.dataset} onChoose=${(q) => search({ q })} />
+        <div class="row">
+          ${choice(
+            "dataset",
+            "Data set",
+            (datasets.data ?? []).map(({ name }) => name),
+          )}
+          ${(names.length > 1 || query.model) && choice("model", "Model", names)}
+          <${Field} label="Lowest score" type="number" min="0" max="1" step="any" ...${number("min_score")} />
+          <${SecondsField} label="Shortest, in seconds" ...${number("min_duration_s")} />
+          <${SecondsField} label="Longest, in seconds" ...${number("max_duration_s")} />
+        </div>
+      </form>
+    <//>
+    ${
+      datasets.data?.length === 0
+        ? html`<${Notice} title="Nothing to search yet" text="Search covers the videos that are kept in data sets.">
+          <a class="button primary" href=${link("datasets")}>Add videos</a>
+        <//>`
+        : query.q &&
+          html`<${Results} key=${searchCount} q=${query.q} filters=${filters} onUnfilter=${() => search(NO_FILTERS)} />`
+    }
+  `;
 }
 
-function hits({ hits, unknown_words }, signal) {
-  if (!hits.length) {
-    const unknown = unknown_words.length > 0 && `No stored event has a label like “${unknown_words.join("”, “")}”. `;
-    return notice("Nothing found", [unknown, "Search covers data sets' videos once they have been predicted."]);
-  }
-  const tiles = hits.map((hit) =>
-    tile(
-      link("videos", hit.video.id, { model: hit.model, t: hit.start_s }),
-      thumbnail(hit.video.id, (hit.events[0].start_s + hit.events[0].end_s) / 2, signal),
-      span(hit),
-      hit.events.map((event, index) =>
-        h("p", {}, index > 0 && "then ", triplet(event.subject_label, event.predicate, event.object_label)),
-      ),
-      h("small", { title: hit.video.path }, `${hit.dataset} / ${hit.video.name}`),
-      h("small", {}, `${hit.score.toFixed(2)} by ${hit.model}`),
-    ),
-  );
-  return [
-    muted(hits.length < MOST_HITS ? counted(hits.length, "result") : `The best ${MOST_HITS} results`),
-    h("div", { class: "tiles" }, tiles),
-  ];
+/** Queries that find something in this library. The last ones stay until the next arrive, so that nothing jumps. */
+function Suggestions({ typed, dataset, onChoose }) {
+  const [q, setQ] = useState(typed);
+  useEffect(() => {
+    const timer = setTimeout(setQ, SUGGEST_AFTER_MS, typed);
+    return () => clearTimeout(timer);
+  }, [typed]);
+  const load = (signal) => get("search/suggestions", { q, dataset, limit: 8 }, signal);
+  const { data } = useData(dataset, load, { version: q });
+  const suggestion = ({ text }) =>
+    html`<button key=${text} type="button" class="tag" onClick=${() => onChoose(text)}>${text}</button>`;
+  return html`<div class="row suggestions" role="group" aria-label="Suggestions">${data?.suggestions.map(suggestion)}</div>`;
+}
+
+function Results({ q, filters, onUnfilter }) {
+  const found = usePages("search", { q, ...filters }, { field: "hits", everyS: null });
+  if (!found.data) return pending(found);
+  const { items, notes } = found.data;
+  const hasFilters = Object.values(filters).some(Boolean);
+  return html`
+    ${notes.map((text) => html`<${Note} kind="warning" text=${text} />`)}
+    ${items.length > 0 && html`<p class="muted" role="status">${found.more && "The best "}${counted(items.length, "result")}</p>`}
+    ${!items.length && (hasFilters ? html`<${FilteredOut} q=${q} onUnfilter=${onUnfilter} />` : html`<${NothingFound} q=${q} />`)}
+    <div class="tiles">${items.map((hit) => html`<${Hit} hit=${hit} q=${q} />`)}</div>
+    <${More} list=${found} />
+  `;
+}
+
+const NothingFound = ({ q }) =>
+  html`<${Notice} title="Nothing found" text="No predicted video seems to show “${q}”. Try other words, or a suggestion above. If it does happen, open the video and say what happens, then train.">
+    <a class="button" href=${link("datasets")}>Open the data sets</a>
+  <//>`;
+
+function FilteredOut({ q, onUnfilter }) {
+  const unfiltered = useGet("search", { q, limit: 1 }, { everyS: null });
+  if (!unfiltered.data) return pending(unfiltered);
+  if (!unfiltered.data.hits.length) return html`<${NothingFound} q=${q} />`;
+  return html`<${Notice} title="The filters hide every result" text="“${q}” is found without them.">
+    <button type="button" class="primary" onClick=${onUnfilter}>Clear the filters</button>
+  <//>`;
+}
+
+function Hit({ hit, q }) {
+  const { video, dataset, model, events, objects, score } = hit;
+  const shown = events[0] ?? hit;
+  const line = (event, index) =>
+    html`<p>${index > 0 && "then "}<${Triplet} words=${[event.subject_label, event.predicate, event.object_label]} /></p>`;
+  const things = [...new Set(objects.map(({ label }) => firstName(label)))].join(", ");
+  return html`<${Tile} href=${link("videos", video.id, { model, t: hit.start_s })} videoId=${video.id}
+    timeS=${(shown.start_s + shown.end_s) / 2} badge=${hit.end_s > 0 && span(hit)}>
+    ${events.length ? events.map(line) : html`<p>${things || `Looks like “${q}”`}</p>`}
+    <b title=${video.path}>${video.name}</b>
+    <small>${dataset} · ${scoreText(score)} by ${model}</small>
+  <//>`;
 }
