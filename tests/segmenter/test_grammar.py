@@ -92,3 +92,8 @@ def test_any_text_gives_well_formed_sentences(text):
     for reading in readings:
         assert reading.sentence.text.endswith(".")
         assert all(triplet.subject for triplet in reading.sentence.triplets)
+
+
+def test_a_question_is_one_sentence_with_no_triplet():
+    [reading] = read_caption("Did he open the gate?")
+    assert ("gate" in reading.sentence.text, reading.sentence.triplets) == (True, [])

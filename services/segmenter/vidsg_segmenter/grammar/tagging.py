@@ -139,7 +139,10 @@ def _open_tag(token: Token, following: Token, beyond: Token, context: Context) -
 
 
 def _is_auxiliary(token: Token, following: Token, beyond: Token) -> bool:
-    if following.tag == "negation":
+    is_question = token.word in ("did", "does") and (
+        following.word in WORDS["subject_pronouns"] or following.word == "you"
+    )
+    if following.tag == "negation" or is_question:
         return True
     participle = beyond if following.tag == "adverb" else following
     is_participle = participle.entry.form == "past" or participle.word in ("been", "put", "set", "come", "cut")
