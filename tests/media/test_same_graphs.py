@@ -11,9 +11,9 @@ from vidsg_core.progress import ignore_progress
 from vidsg_platform.storage import Storage
 from vidsg_testing.encodings import STILLS, VIDEOS
 from vidsg_vision.features.record import FeatureRecord
+from vidsg_vision.graphs.model import load_graph_model
 from vidsg_vision.graphs.predict import predict_frames
 from vidsg_vision.perception.perceive import perceive
-from vidsg_vision.scoring.model import load_graph_model
 
 
 @pytest.fixture(scope="module")

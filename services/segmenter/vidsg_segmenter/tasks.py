@@ -13,6 +13,8 @@ from vidsg_platform.jobs.steps import EvaluateWork, ParseVideosWork, resolve_voc
 from vidsg_segmenter import evaluation
 from vidsg_segmenter.parse import parse_captions
 
+_MOST_NOTES = 20
+
 
 def parse_texts(run: Run, request: ParseRequest) -> None:
     vocabulary = resolve_vocabulary(request.vocabulary)
@@ -27,9 +29,16 @@ def parse_videos(run: Run, request: ParseVideosWork) -> None:
     parsed = parse_captions(texts, resolve_vocabulary(request.vocabulary), request.parsing, run.storage, run.progress)
     run.counts |= parsed.counts
 
+    problems = list(dict.fromkeys(caption.problem for caption in parsed.captions if caption.problem))
+    run.notes += problems[:_MOST_NOTES]
+    if len(problems) > _MOST_NOTES:
+        run.notes.append(
+            f"{len(problems) - _MOST_NOTES} more captions give no triplet; each video's labels name its own."
+        )
+
     has_triplets = any(sentence.triplets for caption in parsed.captions for sentence in caption.sentences)
     if request.needs_triplets and not has_triplets:
-        raise InvalidInput(_why_no_label(parsed.captions))
+        raise InvalidInput(_why_no_label(problems))
 
     remaining = iter(parsed.captions)
     run.save_parsed_videos(
@@ -51,8 +60,7 @@ def evaluate_events(run: Run, work: EvaluateWork) -> None:
             run.result = evaluation.evaluate_events(*files, parse).model_dump(mode="json")
 
 
-def _why_no_label(parsed: list[ParsedCaption]) -> str:
-    problems = [caption.problem for caption in parsed if caption.problem]
+def _why_no_label(problems: list[str]) -> str:
     return (
         f"The captions yield no label. {' '.join(problems[:3])}" if problems else "There is no caption to learn from."
     )
