@@ -1,5 +1,5 @@
 from contextlib import aclosing
-from typing import Annotated
+from typing import Annotated, Any
 
 from rich.text import Text
 from typer import Argument, Option
@@ -21,7 +21,7 @@ async def watch(
     zones: Annotated[str | None, Option(metavar="FILE", help="Named parts of the picture, as JSON.")] = None,
 ) -> None:
     """Follow a live feed, and tell each event as it starts and ends."""
-    settings = {"model": model, "vocabulary": vocabulary, "fps": fps, "min_score": min_score}
+    settings: dict[str, Any] = {"model": model, "vocabulary": vocabulary, "fps": fps, "min_score": min_score}
     settings["zones"] = load_zones(zones) if zones else None
     async with session() as (client, report), aclosing(client.watch(source, on_note=print_note, **settings)) as updates:
         async for update in updates:

@@ -12,6 +12,7 @@ DECISION_S = 2.0
 # The cosine similarity of appearance that makes two sightings one subject, by the seconds between them.
 LEAST_SIMILARITY = {0.5: 0.55, 3.0: 0.78}
 SAME_PLACE_ALLOWANCE = 0.1
+LEAST_SIMILARITY_ACROSS_CUT = 0.72  # A cut may be a shake of the camera, or another scene.
 MEMORY_S = 600.0
 MOST_REMEMBERED = 200
 
@@ -24,6 +25,7 @@ class _Identity:
     box: np.ndarray  # the last
     appearance: np.ndarray  # [K], the last
     appearance_sum: np.ndarray  # [K]
+    is_before_cut: bool = False
 
 
 class Identities:
@@ -38,6 +40,10 @@ class Identities:
         before = self._known.pop(track, None)  # Putting it back keeps the most recent last.
         first_s, total = (before.first_s, before.appearance_sum + appearance) if before else (time_s, appearance)
         self._known[track] = _Identity(class_index, first_s, time_s, box, appearance, total)
+
+    def note_cut(self) -> None:
+        for identity in self._known.values():
+            identity.is_before_cut = True
 
     def recognise(self, time_s: float) -> dict[int, int]:
         """Joins the newcomers of this frame to those whom they resemble. Gives each one's earlier id."""
@@ -79,7 +85,11 @@ def _margin(earlier: _Identity, newcomer: _Identity) -> float:
     """Above 0 if they are one. The shorter the absence, the less likely that someone else has come instead."""
     absent_s, appearance = newcomer.first_s - earlier.last_s, unit(newcomer.appearance_sum)
     similarity = appearance @ unit(earlier.appearance_sum)
+    least = float(np.interp(absent_s, list(LEAST_SIMILARITY), list(LEAST_SIMILARITY.values())))
     if absent_s < max(LEAST_SIMILARITY):
         similarity = max(similarity, appearance @ earlier.appearance)
-        similarity += SAME_PLACE_ALLOWANCE * boxes.iou(earlier.box, newcomer.box)
-    return float(similarity - np.interp(absent_s, list(LEAST_SIMILARITY), list(LEAST_SIMILARITY.values())))
+        if earlier.is_before_cut:
+            least = max(least, LEAST_SIMILARITY_ACROSS_CUT)
+        else:
+            least -= SAME_PLACE_ALLOWANCE * float(boxes.iou(earlier.box, newcomer.box))
+    return float(similarity - least)

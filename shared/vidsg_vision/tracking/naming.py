@@ -102,7 +102,7 @@ class ObjectNamer:
             body = bodies[(found.scores * np.sqrt(boxes.area(found.boxes)))[bodies].argmax()]
             found.scores[body] = max(found.scores[body], score[0])
             return found
-        person = _as_objects(regions[hands[:1]], self._people.argmax(keepdims=True), score)
+        person = _as_objects(regions[hands[:1]], np.flatnonzero(self._people)[:1], score)
         person.boxes = boxes.hull(person.boxes, regions.boxes[hands[-1:]])
         return Objects.concatenate([found, person])
 

@@ -60,6 +60,8 @@ class Tracker:
         seen = self._as_tracks(objects[detected], time_s)
         clear = ~np.isnan(seen.clear_s)
         tracks = seen[:0] if self._tracks is None or after_cut else self._tracks
+        if after_cut:
+            self._identities.note_cut()
         old, new = self._match(tracks, seen, time_s)
         seen.ids[new] = tracks.ids[old]
         seen.scores[new] = 0.7 * tracks.scores[old] + 0.3 * seen.scores[new]

@@ -111,3 +111,10 @@ def test_steady_evidence_beats_a_flash():
     steady, flash = pool_scores(objects, 2, 13)[objects.frames == 6]
     assert steady == pytest.approx(0.4)
     assert flash < steady
+
+
+@pytest.mark.parametrize("after_cut", [False, True])
+def test_a_cut_takes_a_closer_likeness_than_a_step_does(after_cut):
+    tracker = recognising_tracker()
+    tracker.follow(seen(0, [0.3]), 0)
+    assert (tracker.follow(seen(1, [0.3], people=[1]), 0.5, after_cut=after_cut).ids[0] == 1) != after_cut
