@@ -12,7 +12,7 @@ from vidsg_vision.scoring.scenes import Scene
 
 RANKED_RELATIONS = 100
 LEAST_ACTION_CHANCE = 0.02
-ACTION_WEIGHT = 0.5  # An action may be right and its best box wrong.
+ACTION_WEIGHT = 0.3  # An action may be right and its best box wrong.
 
 
 def pair_links(
@@ -46,7 +46,12 @@ def best_triplets(scene: Scene, scores: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def with_actions(
-    scene: Scene, prior: Prior, scores: np.ndarray, model: ActionModel, subjects: Sequence[Scored]
+    scene: Scene,
+    prior: Prior,
+    scores: np.ndarray,
+    own_chances: np.ndarray,
+    model: ActionModel,
+    subjects: Sequence[Scored],
 ) -> np.ndarray:
     """What a subject is seen to do raises the pairs that it could be done to, the likeliest most."""
     pairs, classes = scene.pairs, scene.objects.classes[scene.pairs.things]
@@ -61,4 +66,6 @@ def with_actions(
                 column = prior.column_of[f">{spelt[0]}"]
                 chances = (values * scored.clarity)[places[pairs.actors[rows]]]
                 seen[rows, column] = np.maximum(seen[rows, column], chances * shares[rows])
+    # Whatever is done to a thing, the pair is engaged, and so its other predicates hold as they usually do.
+    seen = np.maximum(seen, seen.max(axis=1, keepdims=True) * own_chances)
     return 1 - (1 - scores) * (1 - ACTION_WEIGHT * seen)

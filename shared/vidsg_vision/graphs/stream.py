@@ -74,7 +74,7 @@ class GraphStream:
         (scores, chances), actions = self._model.score(scene), self._model.actions
         if actions is None:
             return pair_links(scene, self._prior, scores, best_triplets(scene, scores), chances)
-        scores = with_actions(scene, self._prior, scores, actions, subjects)
+        scores = with_actions(scene, self._prior, scores, chances, actions, subjects)
         done = [links[links.objects == NO_BOX] for links in self._done(actions, subjects, LEAST_RANKED_ACTION)]
         return Links.concatenate([pair_links(scene, self._prior, scores, best_triplets(scene, scores), chances), *done])
 
