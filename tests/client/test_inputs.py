@@ -13,7 +13,7 @@ import s3fs
 
 from vidsg.inputs import list_videos
 from vidsg_testing.servers import ROOT
-from vidsg_testing.stand_ins import PROGRAM
+from vidsg_testing.stand_ins import PROGRAM, model_file
 from vidsg_testing.web_files import serve_folder
 
 SRT = "1\n00:00:01,000 --> 00:00:02,000\nA cat eats.\n"
@@ -21,7 +21,7 @@ SRT = "1\n00:00:01,000 --> 00:00:02,000\nA cat eats.\n"
 
 @pytest.fixture
 def dataset():
-    return f"Mum's kitchen ({uuid.uuid4().hex[:6]}) 100% & #1?"
+    return uuid.uuid4().hex
 
 
 @pytest.fixture
@@ -63,8 +63,16 @@ def test_two_manifests_add_their_captions_to_one_video(vidsg, folder, dataset, s
     assert stored() == [("cat.jpg", ["old", "first", "second"])]
     vidsg("add", *manifests, "--dataset", dataset, "--replace-captions")
     assert stored() == [("cat.jpg", ["first", "second"])]
-    assert vidsg("datasets", "delete", dataset).status == 0
-    assert stored() == []
+
+
+def test_a_name_with_signs_in_it_works_everywhere(vidsg, folder):
+    name = "Mum's kitchen (2) 100% & #1?"
+    vidsg("predict", "cat.jpg", "--dataset", name)
+    assert [hit["dataset"] for hit in vidsg("search", "holding cup", "--dataset", name).lines] == [name]
+    (folder / "m.vidsg").write_bytes(model_file())
+    vidsg("models", "import", "m.vidsg", "--name", name)
+    assert (vidsg("models", "export", name).status, (folder / f"{name}.vidsg").exists()) == (0, True)
+    assert [vidsg(kind, "delete", name).status for kind in ("models", "datasets", "datasets")] == [0, 0, 1]
 
 
 def test_one_file_under_many_paths_is_one_video(vidsg, folder, dataset, stored):

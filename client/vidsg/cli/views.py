@@ -52,7 +52,8 @@ def graph_view(graph: SceneGraph) -> Group:
 def labels_view(labels: VideoLabels) -> Group:
     rows = [(clock(s.start_s), clock(s.end_s), s.text, _triplets_text(s.triplets)) for s in labels.sentences]
     view = table([">from", ">to", "sentence", "triplets"], rows, "It has no sentences.")
-    return titled(labels.video.path, f"{_about(labels.video)}, {len(labels.frames)} frames labelled", view)
+    notes = (plain(f" {note.message}", "yellow") for note in labels.notes)
+    return titled(labels.video.path, f"{_about(labels.video)}, {len(labels.frames)} frames labelled", view, *notes)
 
 
 def caption_view(text: str, parsed: ParsedCaption) -> Group:
