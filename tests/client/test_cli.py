@@ -198,6 +198,8 @@ def test_the_main_job_runs_embedded_with_the_real_networks(vidsg, folder, monkey
     assert (card["videos"], card["settings"]["graph"]["width"], card["settings"]["graph"]["epochs"]) == (1, 32, 2)
     [graph] = vidsg("predict", "walk.mp4", "--model", "mine", "--min-score", 0).lines
     assert "carrying" in [relation["predicate"] for relation in graph["frames"][0]["relations"]]
+    [stretch] = vidsg("predict", "walk.mp4", "--start", "0:00.5", "--end", 0.9).lines
+    assert ([frame["time_s"] for frame in stretch["frames"]], stretch["video"]["duration_s"]) == ([0.5], 1)
 
     asked = [("walk.mp4", "she carries a helmet"), ("gone.mp4", "it rains"), ("walk.mp4", "")]
     queries = write_lines(folder / "q.jsonl", *({"video": video, "sentence": text} for video, text in asked))

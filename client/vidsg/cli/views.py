@@ -8,7 +8,6 @@ from rich.text import Text
 from vidsg.cli.display import clock, plain, table, titled
 from vidsg.cli.verdict import verdict_view
 from vidsg_core.schemas.api.models import Model
-from vidsg_core.schemas.api.search import SearchResult
 from vidsg_core.schemas.captions import ParsedCaption, Triplet
 from vidsg_core.schemas.graphs import Event, SceneGraph, VideoLabels, VideoSummary
 from vidsg_core.schemas.locate import LocateResult
@@ -69,23 +68,6 @@ def spans_view(result: LocateResult) -> Group:
     verdict = [] if result.found else [plain(" Not found." + (" The nearest misses:" if rows else ""), "yellow")]
     spans = [table([">from", ">to", ">score"], rows)] if rows or result.found else []
     return titled(result.sentence, result.video.path, *verdict, *spans)
-
-
-def search_view(result: SearchResult) -> RenderableType:
-    rows = [
-        (
-            hit.dataset,
-            hit.video.path,
-            clock(hit.start_s),
-            clock(hit.end_s),
-            Text(", then ").join(event_text(event) for event in hit.events),
-            f"{hit.score:.2f}",
-            hit.model,
-        )
-        for hit in result.hits
-    ]
-    empty = "Nothing was found. Search covers what `vidsg predict --dataset NAME` has stored."
-    return table(["data set", "video", ">from", ">to", "events", ">score", "model"], rows, empty)
 
 
 def model_view(model: Model) -> Group:

@@ -54,16 +54,19 @@ async def handle_http_error(request: Request, error: HTTPException) -> Response:
 
 
 async def handle_validation_error(request: Request, error: RequestValidationError) -> Response:
-    faults = {_describe(fault): field_names(_location(fault)) for fault in deepest_faults(error.errors()[:20])[:5]}
-    sentences = {
-        (text[:1].upper() + text[1:] + ".").encode(errors="replace").decode(): at for text, at in faults.items()
-    }
-    problem = InvalidInput(" ".join(sentences)).to_problem()
-    problem.errors = [
-        FieldFault(pointer="/".join(["#", *(quote(str(part), "", errors="replace") for part in at)]), detail=sentence)
-        for sentence, at in sentences.items()
-    ]
+    faults = {_sentence(fault, _location(fault)): fault for fault in deepest_faults(error.errors()[:20])[:5]}
+    problem = InvalidInput(" ".join(faults)).to_problem()
+    problem.errors = [FieldFault(pointer=_pointer(fault), detail=_sentence(fault, [])) for fault in faults.values()]
     return problem_response(problem)
+
+
+def _pointer(fault: Fault) -> str:
+    return "/".join(["#", *(quote(str(part), "", errors="replace") for part in field_names(_location(fault)))])
+
+
+def _sentence(fault: Fault, location: list[str | int]) -> str:
+    text = _describe(fault, location)
+    return f"{text[:1].upper()}{text[1:]}.".encode(errors="replace").decode()
 
 
 def _location(fault: Fault) -> list[str | int]:
@@ -74,10 +77,11 @@ def _location(fault: Fault) -> list[str | int]:
     return location[1:] if location and location[0] in _CORRECTION_KINDS else location
 
 
-def _describe(fault: Fault) -> str:
-    location = _location(fault)
+def _describe(fault: Fault, location: list[str | int]) -> str:
     if fault["msg"].removeprefix("Value error, ").startswith("Expected UploadFile"):
-        return f"`{location[0]}` must be a file (with curl, -F {location[0]}=@FILE)"
+        return f"`{fault['loc'][1]}` must be a file (with curl, -F {fault['loc'][1]}=@FILE)"
     if isinstance(fault.get("input"), bytes):
         return "the request must be sent as `Content-Type: application/json` (with curl, --json)"
-    return describe_fault(fault, location, "the request")
+    if fault["type"] == "extra_forbidden":
+        location = _location(fault)
+    return describe_fault(fault, location, "the value" if _location(fault) else "the request")
