@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import logging
 import os
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
 from contextlib import AsyncExitStack, aclosing
@@ -14,7 +13,6 @@ from pydantic import BaseModel, RootModel, ValidationError
 
 from vidsg.graph import SceneGraph
 from vidsg.inputs import (
-    FilePath,
     LocalVideo,
     VideoSource,
     VocabularySource,
@@ -24,6 +22,7 @@ from vidsg.inputs import (
     video_form,
     vocabulary_field,
 )
+from vidsg.locations import FilePath
 from vidsg.many import DEFAULT_IN_FLIGHT, for_each_video
 from vidsg.outputs import Format, Output
 from vidsg.resources import CaptionOptions, caption_fields, error_of
@@ -43,8 +42,6 @@ from vidsg_core.schemas.locate import LocateResult
 from vidsg_core.schemas.training import DEFAULT_FPS
 
 Shape = TypeVar("Shape", bound=BaseModel)
-
-logger = logging.getLogger("vidsg")
 
 
 class PredictOptions(TypedDict, total=False):
@@ -131,6 +128,7 @@ class AsyncClient(Searching):
             if counts.get("items_failed", 0) != counts.get("items"):  # otherwise each has its own reason
                 raise
         async for item in self.job_items(job.id):
+            self._log_notes(item)
             if item.state == "succeeded":
                 yield item
             else:
@@ -168,10 +166,7 @@ class AsyncClient(Searching):
             files = {"archive": await stack.enter_async_context(file_part(archive))}
             if captions_file := options.get("captions_file"):
                 files["captions_for_all"] = await stack.enter_async_context(file_part(captions_file))
-            job = await self._connection.submit("/v1/batches", data=data, files=files)
-        for note in job.notes:
-            logger.warning("%s", note)
-        return job
+            return await self._connection.submit("/v1/batches", data=data, files=files)
 
     async def parse(self, *captions: str, **settings: Any) -> list[ParsedCaption]:
         """`settings` are the fields of ParseRequest: `vocabulary` and `parsing`."""

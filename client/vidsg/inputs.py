@@ -18,10 +18,10 @@ from vidsg_core.schemas.vocabulary import Vocabulary
 from vidsg_core.urls import file_name, is_url
 from vidsg_core.vocabulary.builtin import BUILTIN_VOCABULARIES
 
-__all__ = ["FilePath", "open_file"]
+__all__ = ["open_file"]
 
 # A built-in one's name, a JSON file, or the thing itself.
-VocabularySource = FilePath | Vocabulary | None
+VocabularySource = FilePath | Vocabulary | dict[str, Any] | None
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,10 @@ async def file_part(file: FilePath | BinaryIO) -> AsyncIterator[tuple[str, Binar
         yield name, file
 
 
+def entry_part(entry: ManifestEntry) -> tuple[str, bytes]:
+    return "entry.json", entry.model_dump_json().encode()
+
+
 @asynccontextmanager
 async def video_form(video: VideoSource, *, with_entry: bool = False, **fields: Any) -> AsyncIterator[dict[str, Any]]:
     """The arguments of a request that streams a file, or names a stored video."""
@@ -97,7 +101,7 @@ async def video_form(video: VideoSource, *, with_entry: bool = False, **fields: 
         fields["path"] = path_of(video)
     if isinstance(video, ListedVideo):
         if with_entry:
-            files["entry"] = ("entry.json", video.entry.model_dump_json().encode())
+            files["entry"] = entry_part(video.entry)
         else:
             fields["metadata"] = video.entry.metadata | (fields.get("metadata") or {})
         video = video.file
@@ -113,6 +117,8 @@ async def video_form(video: VideoSource, *, with_entry: bool = False, **fields: 
 def load_vocabulary(source: VocabularySource) -> str | Vocabulary | None:
     if source is None or isinstance(source, Vocabulary):
         return source
+    if isinstance(source, dict):
+        return read_vocabulary(json.dumps(source).encode(), "given")
     if isinstance(source, str) and source in BUILTIN_VOCABULARIES:
         return source
     if not (is_url(source) or source == STANDARD_INPUT or Path(source).exists()):

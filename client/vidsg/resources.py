@@ -1,6 +1,7 @@
 """What a gateway keeps: jobs, videos, data sets, corrections and models."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from typing import Any, Self, TypedDict, TypeVar, Unpack
@@ -10,7 +11,8 @@ from pydantic import BaseModel
 
 from vidsg.connection import Connection
 from vidsg.graph import SceneGraph
-from vidsg.inputs import FilePath, LocalVideo, file_part, video_form
+from vidsg.inputs import ListedVideo, LocalVideo, entry_part, file_part, path_of, video_form
+from vidsg.locations import FilePath
 from vidsg.outputs import Format, Output, open_output
 from vidsg_core.errors import Cancelled, VidsgError
 from vidsg_core.schemas.api.common import Page, Readiness
@@ -20,10 +22,14 @@ from vidsg_core.schemas.api.models import Model
 from vidsg_core.schemas.api.videos import Dataset, Video
 from vidsg_core.schemas.captions import Caption
 from vidsg_core.schemas.graphs import VideoLabels
+from vidsg_core.schemas.manifest import ManifestEntry
 
 Result = TypeVar("Result", bound=BaseModel)
 
 _CANCEL_TIMEOUT_S = 5
+_MAX_CAPTION_FIELDS = 100  # a form holds at most 1,000 fields
+
+logger = logging.getLogger("vidsg")
 
 
 class CaptionOptions(TypedDict, total=False):
@@ -65,6 +71,7 @@ class Resources:
         """
         self._connection = Connection(url, api_key, retry_s)
         self._on_progress = on_progress or (lambda job: None)
+        self._noted_job_ids: set[str] = set()
 
     async def __aenter__(self) -> Self:
         return self
@@ -114,9 +121,16 @@ class Resources:
                 with suppress(VidsgError, TimeoutError):
                     await asyncio.wait_for(self.cancel(job.id), _CANCEL_TIMEOUT_S)
             raise
+        self._log_notes(job)
         if job.state != "succeeded":
             raise error_of(job)
         return job
+
+    def _log_notes(self, job: Job) -> None:
+        if job.notes and job.id not in self._noted_job_ids:
+            self._noted_job_ids.add(job.id)
+            for note in job.notes:
+                logger.warning("%s", note)
 
     async def result(self, job: Job, kind: type[Result], *, frames: bool = True) -> Result:
         """Waits for the job. `frames=False` leaves the frames out of a graph, which are most of its size."""
@@ -145,6 +159,10 @@ class Resources:
         fields = {"dataset": dataset, "keep": dataset is not None, "metadata": metadata} | caption_fields(options)
         async with AsyncExitStack() as stack:
             form = await stack.enter_async_context(video_form(video, with_entry=True, **fields))
+            if len(form["data"]["caption"]) > _MAX_CAPTION_FIELDS:
+                entry = video.entry if isinstance(video, ListedVideo) else ManifestEntry(video=path_of(video))
+                captions = entry.captions + [Caption(text=text.strip()) for text in form["data"].pop("caption")]
+                form["files"]["entry"] = entry_part(entry.model_copy(update={"captions": captions}))
             if captions_file := options.get("captions_file"):
                 form["files"]["captions"] = await stack.enter_async_context(file_part(captions_file))
             return await self._connection.call(Video, "POST", _route("videos"), **form)

@@ -36,6 +36,21 @@ def test_an_open_file_and_a_stored_video_stand_for_a_path(client, folder):
     assert client.graph(stored.id) == graphs[2]
 
 
+def test_a_thousand_captions_and_a_vocabulary_as_a_dictionary_are_taken(client, folder):
+    texts = [f"Caption {number}." for number in range(1000)]
+    video = client.add("cat.jpg", dataset=None, captions=texts)
+    assert [caption.text for caption in video.captions] == texts
+    assert client.predict(video, vocabulary={"objects": ["cat"], "predicates": ["on"]}).frames
+
+
+def test_a_stale_change_of_captions_is_refused(client, folder):
+    seen = client.add("cat.jpg", dataset=None, absent="stirring")
+    latest = client.add_caption(seen.id, "A cat.")
+    with pytest.raises(vidsg.Stale):
+        client.set_captions(seen.id, [], version=seen.version)
+    assert (latest.absent, client.set_absent(seen.id, [], version=latest.version).absent) == (["stirring"], [])
+
+
 @pytest.mark.parametrize(
     ("video", "options", "error"),
     [

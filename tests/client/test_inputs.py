@@ -109,6 +109,11 @@ def test_a_column_that_is_not_read_is_named(vidsg, folder, dataset):
     assert "not read as captions or times: remark" in vidsg("add", "m.csv", "--dataset", dataset).err
 
 
+def test_a_caption_that_gives_nothing_is_named(vidsg, folder):
+    manifest = write_manifest(folder / "m.jsonl", "cat.jpg", "A man holds a cup.", "What a day!")
+    assert vidsg("train", manifest, "--name", "unused").err.count("What a day!") == 1
+
+
 def test_a_file_name_that_is_not_utf8_is_read_in_a_folder(vidsg, folder, dataset, stored):
     (folder / "f").mkdir()
     (folder / "cat.jpg").rename(os.fsdecode(b"f/caf\xe9.jpg"))

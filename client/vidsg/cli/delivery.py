@@ -1,5 +1,6 @@
 """Where the graphs of `predict` and `label` go: a table, JSON Lines, or a file for each video."""
 
+import logging
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -12,7 +13,7 @@ from rich.console import RenderableType
 from typer import BadParameter
 
 from vidsg.async_client import AsyncClient
-from vidsg.cli.display import plain, print_note
+from vidsg.cli.display import plain
 from vidsg.cli.flags import ResultFormat, protect_inputs
 from vidsg.cli.session import Report
 from vidsg.inputs import ListedVideo
@@ -46,7 +47,6 @@ class Delivery:
             raise BadParameter("a table is only printed; --format csv writes one.", param_hint="--output")
         self._format = format or implied
         self._taken: set[str] = set()
-        self._noted: set[str] = set()
         self._file = self._folder = None
         if not self.export_format or (one_video and not names_folder):
             self._file = path
@@ -86,10 +86,8 @@ class Delivery:
         if isinstance(outcome, FailedVideo):
             report.fail(outcome)
             return
-        for note in [*outcome.notes, *([_NOT_KEPT] if outcome.counts.get("experiments") else [])]:
-            if note not in self._noted:
-                self._noted.add(note)
-                print_note(note)
+        if outcome.counts.get("experiments"):
+            logging.getLogger("vidsg").warning(_NOT_KEPT)
         if self.export_format and (path := self._path_for(outcome)):
             await client.save_result(outcome, path, format=self.export_format)
             report.add(Written(video=outcome.video, output=str(path)), plain(f"Wrote {path}"))

@@ -46,10 +46,16 @@ def confirm(question: str) -> bool:
 
 
 class NoteHandler(logging.Handler):
-    """Prints what the client logs, such as the names of files that it did not use."""
+    """Prints what the client logs, such as the names of files that it did not use. Each note is printed once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._printed: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        print_note(record.getMessage())
+        if (note := record.getMessage()) not in self._printed:
+            self._printed.add(note)
+            print_note(note)
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "None.") -> Table | Text:

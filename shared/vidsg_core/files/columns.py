@@ -95,7 +95,20 @@ def _sort_fields(pairs: Iterable[tuple[str, Any]]) -> _Fields:
         else:
             key = key or "unnamed column"
             others[f"{key} {len(others) + 1}" if key in others else key] = value
+    _take_other_times(known, others)
     return _Fields(known, others)
+
+
+def _take_other_times(known: dict[str, Any], others: dict[str, Any]) -> None:
+    """Times in milliseconds, and a duration in place of an end."""
+    for key in list(others):
+        name, _, unit = fold_key(key).rpartition("_")
+        if unit in ("ms", "milliseconds") and (field := field_of(name)) in _TIME_FIELDS and field not in known:
+            known[field] = _read_seconds(others.pop(key), key) / 1000
+    durations = [key for key in others if re.fullmatch(f"duration{_UNIT}", fold_key(key))]
+    if durations and "start_s" in known and "end_s" not in known:
+        duration_s = _read_seconds(others.pop(durations[0]), durations[0])
+        known["end_s"] = round(_read_seconds(known["start_s"], "start_s") + duration_s, 6)
 
 
 def _take_label(known: dict[str, Any], others: dict[str, Any]) -> list[str]:
@@ -118,17 +131,19 @@ def _names_caption_file(text: str) -> bool:
 def _captions(value: Any, fields: dict[str, Any], read_file: ReadFile | None, ignored: list[str]) -> list[Caption]:
     """A caption is an object with its text and times, the name of a caption file, or text."""
     if isinstance(value, dict):
-        fields = _sort_fields(value.items()).known
+        fields, unread = _sort_fields(value.items())
         if not fields["captions"] and "text" not in value:
             raise ValueError("a caption has no `text`")
-        unread = (key for key in value if field_of(key) not in ("captions", "model_written", *_TIME_FIELDS))
+        unread |= {
+            key: None for key in value if field_of(key) not in (None, "captions", "model_written", *_TIME_FIELDS)
+        }
         ignored += [f"a caption's {key}" for key in unread]
         return [caption for text in fields["captions"] for caption in _captions(text, fields, read_file, ignored)]
     if not isinstance(value, str):
         raise ValueError(f"a caption must be text, not {value!r:.80}")
     if _names_caption_file(value):
         return read_caption_file(_read_path(value), read_file)
-    start_s, end_s = (_read_seconds(fields.get(key), key) for key in _TIME_FIELDS)
+    start_s, end_s = (_read_seconds(fields[key], key) if key in fields else None for key in _TIME_FIELDS)
     model_written = fields.get("model_written", False)
     return [Caption(text=text, start_s=start_s, end_s=end_s, model_written=model_written) for text in _texts(value)]
 
@@ -146,9 +161,7 @@ def _texts(cell: str) -> list[str]:
     return [" ".join(text.split()) for text in texts if text.strip()]
 
 
-def _read_seconds(value: Any, field: str) -> float | None:
-    if value is None:
-        return None
+def _read_seconds(value: Any, field: str) -> float:
     with suppress(ValueError):
         return read_time(str(value))
     raise ValueError(f"{field} is {value!r:.80}, but must be seconds like 4.5 or a time like 1:02:03.5")

@@ -120,6 +120,8 @@ def test_the_lines_of_a_truth_file_become_box_labels():
         "video,caption,start,stop\na.mp4,take plate,0.1,0.4",
         "video,narration,start_timestamp,stop_timestamp\na.mp4,take plate,00:00:00.10,00:00:00.40",
         "video,class,label,start,end\na.mp4,,take_plate,0.1,0.4",
+        "video,caption,Start (ms),end_ms\na.mp4,take plate,100,400",
+        "video,caption,start,duration\na.mp4,take plate,0.1,0.3",
         "File,Text,Begin Time (s),Finish (sec)\na.mp4,take plate,0.1 s,0.4 s",
     ],
 )
