@@ -9,7 +9,7 @@ from vidsg_core.errors import InvalidInput
 from vidsg_core.progress import ignore_progress
 from vidsg_core.schemas.alignment import AlignmentOptions
 from vidsg_core.schemas.captions import Caption, ParsedCaption
-from vidsg_core.schemas.locate import Query
+from vidsg_core.schemas.locate import FOUND_SCORE, Query
 from vidsg_core.schemas.parsing import ParsingOptions
 from vidsg_segmenter.parse import parse_captions
 from vidsg_testing.samples import write_picture, write_walk
@@ -84,9 +84,9 @@ def test_spans_are_ranked_and_a_sentence_that_fits_nowhere_scores_low(film):
     record = film(("rocket", 8), ("cat", 5), ("rocket", 9), ("cat", 5), ("rocket", 8))
     first, second, *rest = locate(record, CAT)
     assert times(*sorted([first, second], key=times)) == near(8, 13, 22, 27)
-    assert first.score >= second.score > 0.9
-    assert max(span.score for span in rest) < 0.7
-    assert locate(record, "A woman sews a dress.")[0].score < 0.3
+    assert first.score >= second.score > FOUND_SCORE > max(span.score for span in rest)
+    assert locate(record, "A woman sews a dress.")[0].score < FOUND_SCORE
+    assert locate(record, f"{CAT} Then a woman sews a dress.")[0].score < FOUND_SCORE
 
 
 def test_the_parts_of_a_compound_sentence_keep_their_order_and_stay_together(film):

@@ -9,9 +9,9 @@ from vidsg_core.schemas.captions import ParsedCaption, Sentence
 from vidsg_core.schemas.locate import DEFAULT_SPAN_COUNT, Span, SpanPart
 from vidsg_vision.backbones.encoder import embed_sentences
 from vidsg_vision.features.record import FeatureRecord
-from vidsg_vision.locating.evidence import match_probability
 from vidsg_vision.locating.inputs import split_words
 from vidsg_vision.locating.model import load_locator
+from vidsg_vision.locating.presence import presence_of
 from vidsg_vision.locating.span_scores import span_scorer
 from vidsg_vision.locating.spans import FrameSpan, SpanGrid
 
@@ -32,16 +32,18 @@ def locate_sentence(
     parts = _successive_parts(text, parsed)
     embeddings = embed_sentences([part.text for part in parts])
     grid = SpanGrid(FrameSpan(0, record.summary.frame_count), record.fps)
-    score = span_scorer(record, parts, embeddings, grid, load_locator(locator) if locator else None)
+    presences = [presence_of(record, part, embedding) for part, embedding in zip(parts, embeddings, strict=True)]
+    supports = [presence.support for presence in presences]
+    score = span_scorer(record, parts, embeddings, grid, load_locator(locator) if locator else None, supports)
     scores = [score(index) for index in range(len(parts))]
 
     spans: list[Span] = []
     while len(spans) < span_count and np.isfinite(scores[0]).any():
         placed = place_in_order(grid, scores.__getitem__, [False] * len(parts), typical_gap_s=PART_GAP_S)
         hull = FrameSpan(min(span.start for span in placed), max(span.end for span in placed))
-        matches = [match_probability(record, *pair) for pair in zip(embeddings, placed, strict=True)]
+        chance = min(each.chances[slice(*span)].max() for each, span in zip(presences, placed, strict=True))
         start_s, end_s = hull.seconds(record)
-        found = Span(start_s=start_s, end_s=end_s, score=round(float(np.mean(matches)), 4))
+        found = Span(start_s=start_s, end_s=end_s, score=round(float(chance), 4))
         if spans:
             found.score = min(found.score, spans[-1].score)
         if len(parts) > 1:

@@ -10,7 +10,7 @@ from vidsg_aligner.describe import describe_video, pending_descriptions, write_c
 from vidsg_aligner.locate import locate_sentence
 from vidsg_core.files.captions import fit_span
 from vidsg_core.schemas.api.work import LabelRequest, ParseResult
-from vidsg_core.schemas.locate import LocateResult
+from vidsg_core.schemas.locate import FOUND_SCORE, LocateResult
 from vidsg_platform.db.results import summarise_video
 from vidsg_platform.db.videos import lock_video
 from vidsg_platform.jobs.run import ALIGNED, PARSED, Run
@@ -75,7 +75,6 @@ def locate(run: Run, work: LocateWork) -> None:
     [parsed] = ParseResult.model_validate(run.result).captions
     _, locator = run.model(work.model, "locate")
     spans = locate_sentence(record, sentence, parsed, work.span_count, locator)
-    found = LocateResult(
-        video=summarise_video(video, record.summary.decoded()), model=work.model, sentence=sentence, spans=spans
-    )
-    run.result = found.model_dump(mode="json")
+    summary, found = summarise_video(video, record.summary.decoded()), spans[0].score >= FOUND_SCORE
+    result = LocateResult(video=summary, model=work.model, sentence=sentence, found=found, spans=spans)
+    run.result = result.model_dump(mode="json")

@@ -11,6 +11,7 @@ from vidsg_core.schemas.training import EpochFigures
 
 DEFAULT_SPAN_COUNT = 5
 MAX_SPAN_COUNT = 50
+FOUND_SCORE = 0.5
 DEFAULT_LOCATOR_WEIGHT = 0.25
 
 
@@ -34,7 +35,7 @@ class Span(BaseModel):
 
     start_s: float
     end_s: float
-    score: float = Field(description="From 0 to 1; low when the sentence fits nowhere.")
+    score: float = Field(description=f"From 0 to 1; the sentence counts as found from {FOUND_SCORE}.")
     parts: list[SpanPart] = Field([], description="Where each part of a compound sentence happens.")
 
 

@@ -5,17 +5,13 @@ from importlib.resources import files
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.special import expit
 
 from vidsg_core.schemas.captions import Sentence
 from vidsg_vision.backbones.encoder import embed_phrases
-from vidsg_vision.features.record import FeatureRecord, Timeline
+from vidsg_vision.features.record import Timeline
 from vidsg_vision.locating.aspect import is_about_a_person
-from vidsg_vision.locating.spans import FrameSpan, SpanGrid
-from vidsg_vision.scoring.evidence import triplet_evidence
 
 CHANGE_S = 1.5  # The scale at which a change is measured.
-GRAPH_FRAMES = 32  # Reading the scene graph costs far more than the rest, so only this many frames are read.
 OTHER_SCENE = (0.08, 0.11)  # A similarity this far below the best frame's is maybe, and surely, another scene.
 # Variation much smaller than these is noise, and is not scaled up to look like evidence.
 SIMILARITY_NOISE = 0.005
@@ -24,10 +20,14 @@ BOX_NOISE_PER_S = 0.005
 SHARE_NOISE = 0.05
 
 
+def bank_sentences() -> list[str]:
+    return (files(__package__) / "data" / "bank.txt").read_text().splitlines()
+
+
 @cache
 def sentence_bank() -> np.ndarray:
     """Embeddings [B, D] of ordinary things that happen, which a sentence has to stand out from."""
-    return embed_phrases((files(__package__) / "data" / "bank.txt").read_text().splitlines())
+    return embed_phrases(bank_sentences())
 
 
 def likeness(timeline: Timeline, sentence: Sentence, embedding: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -40,7 +40,7 @@ def likeness(timeline: Timeline, sentence: Sentence, embedding: np.ndarray) -> t
         similarity = (similarity + 2 * (timeline.person_embeddings @ direction)) / 3
         in_view = timeline.person_boxes.max(axis=1) > 0
     unlike = np.interp(similarity.max() - similarity, OTHER_SCENE, (0, 1))
-    return _standardise(similarity, SIMILARITY_NOISE) + 2 * (in_view - in_view.mean()), unlike
+    return standardise(similarity, SIMILARITY_NOISE) + 2 * (in_view - in_view.mean()), unlike
 
 
 def change(timeline: Timeline, sentence: Sentence, aspect: str, alike: np.ndarray, fps: float) -> np.ndarray:
@@ -51,36 +51,16 @@ def change(timeline: Timeline, sentence: Sentence, aspect: str, alike: np.ndarra
 
     trend = per_second(alike)
     if aspect in ("gain", "loss"):
-        return _standardise(trend if aspect == "gain" else -trend, CHANGE_NOISE_PER_S) / 2
-    evidence = _standardise(np.abs(trend), CHANGE_NOISE_PER_S) / 2
+        return standardise(trend if aspect == "gain" else -trend, CHANGE_NOISE_PER_S) / 2
+    evidence = standardise(np.abs(trend), CHANGE_NOISE_PER_S) / 2
     seen = np.flatnonzero(timeline.person_boxes.any(axis=1))
     if aspect == "brief" or not len(seen) or not is_about_a_person(sentence):
-        return evidence + _standardise(np.sqrt(timeline.motion), SHARE_NOISE) / 4
+        return evidence + standardise(np.sqrt(timeline.motion), SHARE_NOISE) / 4
     edges = [np.interp(np.arange(len(alike)), seen, edge) for edge in timeline.person_boxes[seen].T]
     speeds = per_second(np.stack(edges, axis=1))  # [T, 4]
     movement = {"rise": -speeds[:, 1], "sink": speeds[:, 1], "travel": np.abs(speeds).sum(axis=1)}[aspect]
-    return evidence + _standardise(movement, BOX_NOISE_PER_S)
+    return evidence + standardise(movement, BOX_NOISE_PER_S)
 
 
-def graph_support(record: FeatureRecord, sentence: Sentence, grid: SpanGrid, alike: np.ndarray) -> np.ndarray:
-    """Where the scene graph's tracks show the sentence's triplets, in the frames that are most like it."""
-    evidence = np.zeros_like(alike)
-    if triplets := [triplet for triplet in sentence.triplets if triplet.object]:
-        length = min(GRAPH_FRAMES, grid.frame_count)
-        first = int(np.convolve(alike, np.hanning(length + 2)[1:-1], "valid").argmax())
-        frames = slice(grid.stretch.start + first, grid.stretch.start + first + length)
-        shown = triplet_evidence(record, triplets, frames).max(axis=0)
-        evidence[first : first + length] = _standardise(shown, SHARE_NOISE) / 2
-    return evidence
-
-
-def match_probability(record: FeatureRecord, embedding: np.ndarray, span: FrameSpan) -> float:
-    """From 0 to 1; a half when the sentence suits the span a standard deviation better than the bank's do."""
-    timeline = record.timeline()[slice(*span)]
-    picture = timeline.embeddings.mean(axis=0) + timeline.person_embeddings.mean(axis=0)
-    ordinary = sentence_bank() @ picture
-    return float(expit(2 * ((embedding @ picture - ordinary.mean()) / ordinary.std() - 1)))
-
-
-def _standardise(values: np.ndarray, noise: float) -> np.ndarray:
+def standardise(values: np.ndarray, noise: float) -> np.ndarray:
     return (values - values.mean()) / np.hypot(values.std(), noise)

@@ -8,7 +8,7 @@ import numpy as np
 from vidsg_core.schemas.captions import Sentence
 from vidsg_vision.features.record import FeatureRecord
 from vidsg_vision.locating.aspect import aspect_of
-from vidsg_vision.locating.evidence import change, graph_support, likeness
+from vidsg_vision.locating.evidence import change, likeness
 from vidsg_vision.locating.lengths import LASTING_S, length_prior
 from vidsg_vision.locating.model import Locator
 from vidsg_vision.locating.proposals import trained_scorer
@@ -26,8 +26,9 @@ def span_scorer(
     embeddings: np.ndarray,
     grid: SpanGrid,
     locator: Locator | None,
+    supports: Sequence[np.ndarray] | None = None,
 ) -> SpanScorer:
-    """`embeddings` [M, D] are the encoder's of the sentences."""
+    """`embeddings` [M, D] are the encoder's of the sentences, and `supports` further evidence [T] for each."""
     timeline = record.timeline()[slice(*grid.stretch)]
     aspects = [aspect_of(sentence) for sentence in sentences]
     contrast, prior = Contrast(grid), cache(lambda aspect: length_prior(grid, aspect))
@@ -36,9 +37,10 @@ def span_scorer(
     def evidence(index: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         sentence, aspect = sentences[index], aspects[index]
         alike, unlike = likeness(timeline, sentence, embeddings[index])
-        if aspect in LASTING_S:
-            return alike, unlike, graph_support(record, sentence, grid, alike)
-        return alike, unlike, change(timeline, sentence, aspect, alike, grid.fps)
+        support = supports[index] if supports else np.zeros_like(alike)
+        if aspect not in LASTING_S:
+            support = support + change(timeline, sentence, aspect, alike, grid.fps)
+        return alike, unlike, support
 
     def untrained(index: int) -> np.ndarray:
         alike, unlike, support = evidence(index)

@@ -14,7 +14,6 @@ from vidsg_core.schemas.assessment import Verdict
 from vidsg_core.schemas.captions import PlacedSentence
 from vidsg_core.schemas.locate import LocatorAssessment
 from vidsg_trainer.locator.examples import LocatorVideo
-from vidsg_vision.backbones.encoder import embed_sentences
 from vidsg_vision.locating.model import Locator
 from vidsg_vision.locating.proposals import trained_scorer
 from vidsg_vision.locating.span_scores import span_scorer
@@ -56,7 +55,7 @@ def score_video(video: LocatorVideo, locator: Locator, measure: Measure, progres
     for done, (sentences, truth) in enumerate(probes):
         progress("assessing", done, len(probes))
         texts = [sentence.text for sentence in sentences]
-        untrained = span_scorer(record, sentences, embed_sentences(texts), grid, None)
+        untrained = span_scorer(record, sentences, video.embed(texts), grid, None)
         scorers = untrained, trained_scorer(record, texts, grid, locator, untrained)
         scores.append([_agreement([best_span(grid, score(i)) for i in range(len(texts))], truth) for score in scorers])
     before, after = np.mean(scores, axis=0)

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -27,6 +28,15 @@ class LocatorVideo:
     captions: Sequence[Caption] = ()  # Their times, if they have any, serve to assess the locator.
     described_by: str = ""  # whose frame descriptions to read
 
+    @cached_property
+    def _embeddings(self) -> dict[str, np.ndarray]:
+        texts = list(dict.fromkeys(sentence.text for sentence in self.sentences))
+        return dict(zip(texts, embed_sentences(texts), strict=True))
+
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        """[M, D] for some of its sentences, each of which is encoded once."""
+        return np.stack([self._embeddings[text] for text in texts])
+
 
 @dataclass(frozen=True)
 class Example:
@@ -45,7 +55,7 @@ def video_examples(video: LocatorVideo, options: LocatorTrainingOptions) -> Iter
     if frame_count < 2 or not sentences:
         return
     texts = [sentence.text for sentence in sentences]
-    frame_scores = embed_sentences(texts) @ timeline.embeddings.T  # [M, T]
+    frame_scores = video.embed(texts) @ timeline.embeddings.T  # [M, T]
     described, description_scores = _match_descriptions(video, texts)
 
     features: dict[int, Tensor] = {}
