@@ -1,10 +1,14 @@
 """NL-VSGG's ablation for both architectures: on rendered videos with known truth, then on real Charades video.
 
-python -m benchmarks.ablation DATA STORAGE
+    python -m benchmarks.ablation DATA STORAGE [--seeds]
+
+It measures the relation network alone, without the action scorer. --seeds compares the two architectures with the
+default settings over three seeds, on fewer rendered videos.
 """
 
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
@@ -33,14 +37,16 @@ RECIPES = {
 
 
 def models(
-    storage: Storage, captioned: graphs.Captioned, vocabulary: Vocabulary, *, timeless_too: bool
+    storage: Storage, captioned: graphs.Captioned, vocabulary: Vocabulary, *, by_seed: bool
 ) -> Iterator[tuple[str, list[GraphModel]]]:
-    yield "untrained", [GraphModel(vocabulary)] * len(ARCHITECTURES)
-    for name, recipe in RECIPES.items():
+    yield "untrained", [GraphModel(vocabulary, lessons=None)] * len(ARCHITECTURES)
+    for name, recipe in {"defaults": {}}.items() if by_seed else RECIPES.items():
         videos = graphs.label(storage, captioned, vocabulary, LabelOptions(**recipe))
-        yield name, [graphs.train(storage, videos, vocabulary, architecture=kind) for kind in ARCHITECTURES]
-    if timeless_too:  # The two architectures differ only in how they use time.
-        yield "the defaults, without time", [graphs.train(storage, videos, vocabulary, temporal=False)] * 2
+        train = partial(graphs.train, storage, videos, vocabulary, actions=False)
+        for seed in range(3 if by_seed else 1):
+            yield f"{name}, seed {seed}", [train(architecture=kind, seed=seed) for kind in ARCHITECTURES]
+    if not by_seed:  # The two architectures differ only in how they use time.
+        yield "the defaults, without time", [train(temporal=False)] * len(ARCHITECTURES)
 
 
 def direction_accuracy(truth: list[TrueFrame], predictions: graphs.Predictions) -> float:
@@ -60,13 +66,14 @@ def direction_accuracy(truth: list[TrueFrame], predictions: graphs.Predictions) 
     return 100 * fmean(right)
 
 
-def on_rendered(storage: Storage) -> None:
+def on_rendered(storage: Storage, *, by_seed: bool) -> None:
     measures = ("with R@10", "with mR@10", "direction")
     graphs.print_header("rendered", *(f"{kind}: {measure}" for kind in ARCHITECTURES for measure in measures))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        captioned, truth = rendered.render(folder, range(48))[0], rendered.render(folder, range(100, 116))[1]
-        for recipe, trained in models(storage, captioned, rendered.VOCABULARY, timeless_too=True):
+        captioned = rendered.render(folder, range(12 if by_seed else 48))[0]
+        truth = rendered.render(folder, range(100, 106 if by_seed else 116))[1]
+        for recipe, trained in models(storage, captioned, rendered.VOCABULARY, by_seed=by_seed):
             cells = []
             for model in trained:
                 predictions = graphs.predict(storage, folder, truth, model)
@@ -75,11 +82,11 @@ def on_rendered(storage: Storage) -> None:
             graphs.print_row(recipe, *cells)
 
 
-def on_charades(folder: Path, storage: Storage) -> None:
+def on_charades(folder: Path, storage: Storage, *, by_seed: bool) -> None:
     vocabulary, truth = graphs.read_vocabulary(folder), graphs.read_truth(folder / "video_graphs.jsonl")
     graphs.print_header("Charades", *(f"{kind}: {mode} R@20" for kind in ARCHITECTURES for mode in ("with", "no")))
     captioned = graphs.read_captions(folder / "captions.jsonl", without=truth)
-    for recipe, trained in models(storage, captioned, vocabulary, timeless_too=False):
+    for recipe, trained in models(storage, captioned, vocabulary, by_seed=by_seed):
         scores = [graphs.score(truth, graphs.predict(storage, folder, truth, model), vocabulary) for model in trained]
         graphs.print_row(
             recipe, *(mode.recall[20] for each in scores for mode in (each.with_constraint, each.no_constraint))
@@ -87,6 +94,8 @@ def on_charades(folder: Path, storage: Storage) -> None:
 
 
 if __name__ == "__main__":
-    arguments = argument_parser(__doc__).parse_args()
-    on_rendered(arguments.storage)
-    on_charades(arguments.data / "charades", arguments.storage)
+    parser = argument_parser(__doc__)
+    parser.add_argument("--seeds", action="store_true")
+    arguments = parser.parse_args()
+    on_rendered(arguments.storage, by_seed=arguments.seeds)
+    on_charades(arguments.data / "charades", arguments.storage, by_seed=arguments.seeds)

@@ -54,6 +54,10 @@ def test_a_cue_that_lags_is_refined_and_a_match_far_from_it_is_ignored(film):
     assert times(*align(record, cue, cue_slack_s=0)) == (12, 18)
 
 
+def test_a_short_cue_does_not_grow_to_its_verbs_usual_length(film):
+    assert times(*align(film(("cat", 4)), Caption(text=CAT, start_s=1, end_s=2))) == (1, 2)
+
+
 def test_cues_that_overrun_are_reversed_or_lie_outside(film):
     record = film(("rocket", 10), ("cat", 5))
     cues = [Caption(text=CAT, start_s=start_s, end_s=end_s) for start_s, end_s in [(9, 99), (4, 2), (20, 30)]]

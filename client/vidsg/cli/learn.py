@@ -5,12 +5,14 @@ import json
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
+from rich.console import Group
 from typer import Argument, BadParameter, Option
 
 from vidsg.async_client import AsyncClient, make_request
 from vidsg.cli.delivery import Delivery
-from vidsg.cli.display import print_note, stdout, table
+from vidsg.cli.display import plain, print_note, stdout, table
 from vidsg.cli.flags import (
+    CallbackFlag,
     DatasetsFlag,
     DetachFlag,
     ExportFlag,
@@ -48,7 +50,7 @@ async def train(
     datasets: DatasetsFlag = None,
     vocabulary: VocabularyFlag = None,
     task: Annotated[Task, Option(help="Predict scene graphs, or locate sentences.")] = "graph",
-    base: Annotated[str | None, Option(metavar="NAME", help="A graph model to go on from.")] = None,
+    base: Annotated[str | None, Option(metavar="NAME", help="A graph model to go on from; else `default`.")] = None,
     replace: Annotated[bool, Option("--replace", help="Take the place of a model of this name.")] = False,
     describe: DescribeFlag = False,
     fps: FpsFlag = None,
@@ -58,6 +60,7 @@ async def train(
     seed: Annotated[int | None, Option(help="One seed gives one model.")] = None,
     assignments: SetFlag = None,
     detach: DetachFlag = False,
+    callback_url: CallbackFlag = None,
 ) -> None:
     """Learn a model from captions, or from box labels where a manifest has them."""
     flags: dict[str, Any] = {
@@ -65,6 +68,7 @@ async def train(
         "task": task,
         "base": base,
         "replace": replace,
+        "callback_url": callback_url,
         "graph.architecture": architecture,
     }
     flags |= {f"{task}.epochs": epochs, f"{task}.seed": seed}
@@ -101,6 +105,8 @@ async def train(
             print_note(f"To go on with this training later: vidsg jobs retry {job.id}")
             raise
         await _report_failed_items(client, report, job)
+        for note in (await client.job(job.id)).notes:
+            print_note(note)
         report.add(model, model_view(model))
 
 
@@ -139,7 +145,11 @@ async def label(
         outcomes = [items[video.id] if isinstance(video, Video) else video for video in videos]
         outcomes += [item for video_id, item in items.items() if video_id not in video_ids]
         for outcome in outcomes:
-            await delivery.send(client, report, outcome, VideoLabels, labels_view, view_needs_frames=True)
+            await delivery.send(client, report, outcome, VideoLabels, _labels_with_notes, view_needs_frames=True)
+
+
+def _labels_with_notes(labels: VideoLabels) -> Group:
+    return Group(labels_view(labels), *(plain(f" {note.message}", "yellow") for note in labels.notes))
 
 
 def _labelling_flags(

@@ -19,6 +19,7 @@ from vidsg_vision.locating.span_scores import span_scorer
 from vidsg_vision.locating.spans import FrameSpan, SpanGrid, SpanScorer
 
 REACH_IN_SLACKS = 3  # How far from a cue's times its sentences may be placed.
+MOST_SLACK_SHARE = 1 / 3  # of a cue's length: whoever marks one second has marked it closely.
 
 
 def align_captions(
@@ -65,7 +66,7 @@ def _place_caption(
         runs = align_by_clusters(record.timeline().embeddings[slice(*stretch)], embeddings, options.adv)
         return [run and FrameSpan(stretch.start + run.start, stretch.start + run.end) for run in runs]
 
-    slack = options.cue_slack_s * record.fps
+    slack = min(options.cue_slack_s * record.fps, MOST_SLACK_SHARE * (stretch.end - stretch.start))
     reach = round(REACH_IN_SLACKS * slack)
     grid = SpanGrid(FrameSpan(max(stretch.start - reach, 0), min(stretch.end + reach, whole.end)), record.fps)
     score = span_scorer(record, sentences, embeddings, grid, locator)

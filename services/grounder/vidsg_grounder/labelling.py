@@ -18,6 +18,8 @@ from vidsg_platform.jobs.run import ALIGNED, Run
 from vidsg_platform.jobs.steps import resolve_vocabulary
 from vidsg_vision.features.record import FeatureRecord
 
+MOST_JOB_NOTES = 100  # Each video's labels have all of their own.
+
 
 def ground(run: Run, request: LabelRequest) -> None:
     parsed_videos = run.load_parsed_videos(ALIGNED)
@@ -38,6 +40,8 @@ def ground(run: Run, request: LabelRequest) -> None:
             lambda stage, *_: run.progress(stage, len(graphs), len(parsed_videos)),
         )
         notes = [*_unreadable(parsed_video.parsed), *_without_box(placed + variants, frames, record.fps)]
+        unread = (f"{video.path}: {note.message}" for note in notes if note.kind == "unreadable")
+        run.notes = [*run.notes, *unread][:MOST_JOB_NOTES]
         labelling = Labelling(
             captions=parsed_video.captions, vocabulary=request.vocabulary, variants=variants, notes=notes
         )

@@ -78,11 +78,11 @@ def _train_graph_model(
     with run.database.session() as session:
         own_labels = select(GraphRow).filter_by(job_id=run.job.id, draft_of=None)
         graphs = {graph.video_id: graph for graph in session.scalars(own_labels)}
-    lapses: list[int] = []
+    lapses: list[str] = []
 
     def example(video: VideoRow) -> TrainingVideo:
         labels = CorrectedLabels(run.database, graphs[video.id], corrections[video.id])
-        lapses.extend(labels.lapses)
+        lapses.extend(f"{video.path}: a correction has lapsed. {why}" for why in labels.lapses.values())
         captioned = TrainingVideo(
             # Known by content, so that the validation split is the same wherever the videos are uploaded.
             id=video.sha256,
@@ -103,6 +103,7 @@ def _train_graph_model(
 
     videos = [example(video) for video, _ in run.each("reading labels", parsed_videos)]
     run.counts |= {LAPSED: len(lapses)} if lapses else {}
+    run.notes += lapses
     _, base = run.model(request.base, "graph")
     vocabulary = resolve_vocabulary(request.vocabulary)
     return train_graph_model(videos, vocabulary, request.graph, folder, base, run.progress, run.record_epoch)
