@@ -10,7 +10,7 @@ from typer import Argument, BadParameter, Option
 from vidsg.cli.flags import FpsFlag, InFlightFlag, ModelFlag, OutputFlag, protect_inputs
 from vidsg.cli.session import run_async, session
 from vidsg.cli.views import spans_view
-from vidsg.inputs import ListedVideo, failure_of
+from vidsg.inputs import FilePath, ListedVideo, failure_of
 from vidsg.locations import beside, read_text_bytes
 from vidsg.many import DEFAULT_IN_FLIGHT, fail_alone, in_order
 from vidsg_core.errors import InvalidInput
@@ -68,7 +68,7 @@ async def locate(
     else:
         raise BadParameter("give a video and at least one sentence, or --from alone.")
 
-    def file_of(query: Query) -> str:
+    def file_of(query: Query) -> FilePath:
         return beside(queries_file, query.video) if queries_file else query.video
 
     protect_inputs(output, [queries_file, *(file_of(query) for query in queries if isinstance(query, Query))])

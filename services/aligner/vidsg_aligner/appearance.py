@@ -1,5 +1,7 @@
 """The steps that compare words with how videos look, for search and for summaries."""
 
+from functools import lru_cache
+
 import numpy as np
 from sqlalchemy import select
 
@@ -16,7 +18,7 @@ from vidsg_platform.search.work import (
     MatchWork,
     Moment,
 )
-from vidsg_vision.backbones.encoder import embed_phrases
+from vidsg_vision.backbones.encoder import embed_phrases, embed_sentences
 from vidsg_vision.backbones.settings import network_settings
 from vidsg_vision.features.record import FeatureRecord
 from vidsg_vision.features.segments import segments_of
@@ -25,8 +27,18 @@ NEAREST_SEGMENTS = 400
 COMPARED_S = 30  # of a long moment, from its start
 
 
+@lru_cache(maxsize=1024)
+def _embed_recent(text: str) -> np.ndarray:
+    return embed_sentences([text])[0]
+
+
+def _embed(run: Run, texts: list[str]) -> np.ndarray:
+    """[N, D]. The disk cache spares the next command the text encoder, but would keep all of a server's queries."""
+    return embed_phrases(texts) if run.backend.owner else np.stack([_embed_recent(text) for text in texts])
+
+
 def match_appearance(run: Run, work: MatchWork) -> None:
-    library = _Library(run, embed_phrases([work.text]))
+    library = _Library(run, _embed(run, [work.text]))
     found = MatchResult(likenesses=library.likenesses(work.moments), moments=library.showing(work.dataset))
     run.result = found.model_dump(mode="json")
 
@@ -49,9 +61,8 @@ class _Library:
                 self._vectors.delete(deleted)
                 continue
             [likenesses] = likeness_of(self._text, segments.embeddings)
-            rows = zip(
-                map(video_ids.get, segments.entry_ids), segments.starts_s, segments.ends_s, likenesses, strict=True
-            )
+            videos = [video_ids[entry_id] for entry_id in segments.entry_ids]
+            rows = zip(videos, segments.starts_s, segments.ends_s, likenesses.tolist(), strict=True)
             return [Moment(*row) for row in rows if row[-1] >= SHOWN]
         return []
 
@@ -77,7 +88,7 @@ def match_activities(run: Run, work: ActivitiesWork) -> None:
     """Reads each video's own features, since one that is in no data set is in no index."""
     with run.database.session() as session:
         videos = list(session.scalars(select(VideoRow).where(VideoRow.id.in_(work.fps_by_video))))
-    texts = embed_phrases(work.texts)
+    texts = _embed(run, work.texts)
     found = ActivitiesResult(moments={text: [] for text in work.texts}, unseen_video_ids=[])
     for video in run.each("matching", videos):
         record = FeatureRecord(run.storage, video.sha256, work.fps_by_video[video.id])

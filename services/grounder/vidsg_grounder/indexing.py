@@ -28,7 +28,11 @@ def prepare_for_search(run: Run, video: VideoRow, graph: GraphRow, record: Featu
     """Indexes a data set's video, and returns the sightings to store with the graph's events."""
     if video.dataset is None:
         return []
-    _add_vectors(run, video, lambda: record)
+    try:
+        _add_vectors(run, video, lambda: record)
+    except (RuntimeError, OSError, ValueError) as error:  # as LanceDB raises them; the prediction is still good
+        logger.warning("%s will be indexed at the next search: %s", video.path, error)
+        _set_awaits_index(run, graph, awaits=True)
     return _sightings(run, graph)
 
 
@@ -47,8 +51,12 @@ def index_videos(run: Run) -> None:
         except (InvalidInput, NotFound, Conflict) as error:  # unreadable, or deleted meanwhile
             logger.warning("%s is searched by its labels alone: %s", video.path, error)
             run.counts["videos_not_indexed"] += 1
-        with run.database.session() as session:
-            session.execute(update(GraphRow).filter_by(id=graph.id).values(awaits_index=False))
+        _set_awaits_index(run, graph, awaits=False)
+
+
+def _set_awaits_index(run: Run, graph: GraphRow, *, awaits: bool) -> None:
+    with run.database.session() as session:
+        session.execute(update(GraphRow).filter_by(id=graph.id).values(awaits_index=awaits))
 
 
 def _sightings(run: Run, graph: GraphRow) -> list[Event]:

@@ -26,7 +26,7 @@ def embed(texts):
 @pytest.fixture
 def store(start_site, monkeypatch):
     """Stores a prediction with these events, of a video that shows one text for every two seconds."""
-    monkeypatch.setattr(appearance, "embed_phrases", embed)
+    monkeypatch.setattr(appearance, "_embed", lambda run, texts: embed(texts))
     monkeypatch.setattr(likeness, "sentence_bank", lambda: embed(["a room", "a street"]))
     monkeypatch.setattr(likeness, "_rivals", lambda: embed(["a room", "a street"]))
     find = {Step.MATCH: appearance.match_appearance}

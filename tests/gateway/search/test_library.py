@@ -8,6 +8,7 @@ from vidsg_core.settings import Settings
 from vidsg_platform.db.graphs import IN_VIEW
 from vidsg_platform.db.tables import EventRow, GraphRow, IndexEntryRow
 from vidsg_platform.jobs.backend import Backend
+from vidsg_platform.search.vectors import VectorTable
 from vidsg_testing.samples import write_picture
 
 
@@ -54,3 +55,16 @@ def test_predictions_stored_without_an_index_are_indexed_by_the_next_search(clie
     assert (found(client, "a cat"), found(client, "espresso")) == before
     assert [job.state for job in client.jobs(kind="index")] == ["succeeded"]
     assert client.search("a cat").notes == []
+
+
+def test_a_prediction_outlasts_a_fault_of_the_index(client, tmp_path, monkeypatch):
+    def fail(*_):
+        raise RuntimeError("the bucket refuses")
+
+    write_picture(tmp_path / "flower.jpg", "flower")
+    with monkeypatch.context() as patch:
+        patch.setattr(VectorTable, "add", fail)
+        client.predict(tmp_path / "flower.jpg", dataset="garden")
+        assert "the bucket refuses" in client.search("petals").notes[0]
+    [hit] = client.search("a close-up of a flower's petals", dataset="garden").hits
+    assert "appearance" in hit.matched

@@ -34,7 +34,10 @@ def best_reading(query):
         ("a red car speeds past", ("car", Fit.NEAR)),
         ("a dog on a skateboard", ("dog skateboard", Fit.WHOLE)),
         ("holding a cup, then standing up", ("holding cup standing up", Fit.WHOLE)),
+        ("women", ("person", Fit.NEAR)),
+        ("a mug", ("cup", Fit.NEAR)),
         # The frames must bear these out.
+        ("a soldier", ("person", Fit.PARTIAL)),
         ("a man riding an elephant", ("person riding", Fit.PARTIAL)),
         ("a monkey riding a bicycle", ("riding bicycle", Fit.PARTIAL)),
         ("someone washes a car", ("person car", Fit.PARTIAL)),
@@ -42,7 +45,6 @@ def best_reading(query):
         ("holding a cup then juggling", ("holding cup", Fit.PARTIAL)),
         # The frames alone decide these.
         ("tofu", None),
-        ("a soldier", None),
         ("a man in a canoe", None),
         ("someone is juggling", None),
     ],

@@ -71,7 +71,7 @@ class PhraseReader:
         named = {index for one in (subject, predicate, thing) if one for index in range(one.start, one.end)}
         noun_starts = {noun.start for noun in (subject, thing) if noun}
         is_whole = self.is_verb(predicate) and thing is not None
-        unknown, gaps = {}, set()
+        unknown, gaps = dict[str, Role](), set[Role]()
         for index, word in enumerate(words):
             if index in named or is_grammar(word):
                 continue

@@ -13,7 +13,16 @@ from vidsg_core.schemas.api.search import SearchPart
 from vidsg_core.vocabulary.english import nouns
 from vidsg_gateway.search.labels import Labels
 from vidsg_gateway.search.phrases import Phrase, PhraseReader
-from vidsg_gateway.search.words import PARTICLES, WILDCARDS, Role, is_grammar, phrase_of, without_request, words_of
+from vidsg_gateway.search.words import (
+    ADULTS,
+    PARTICLES,
+    WILDCARDS,
+    Role,
+    is_grammar,
+    phrase_of,
+    without_request,
+    words_of,
+)
 from vidsg_platform.db.database import Database
 from vidsg_platform.db.graphs import IN_VIEW
 from vidsg_platform.db.tables import SearchLabelRow
@@ -119,13 +128,17 @@ class QueryReader:
         noun = phrase.subject or phrase.object
         if noun is None:
             return [] if phrase.unknown else [Reading([_part(None, None, None)], fit)]
-        if nouns.is_a(nouns.singular(noun.text), nouns.PERSON) and (phrase.unknown or not noun.meaning.labels):
-            return []  # That somebody is there says nothing of what they do or who they are.
-        if phrase.subject and phrase.gaps == {Role.VERB}:  # "a red car drives past"
+        name, meaning = nouns.singular(noun.text), noun.meaning
+        is_person = nouns.is_a(name, nouns.PERSON)
+        if is_person and phrase.gaps:
+            return []  # That somebody is there says nothing of what they do.
+        if phrase.subject and phrase.gaps == {Role.VERB}:  # "a red car speeds past"
             fit = Fit.NEAR
-        wider = frozenset() if noun.meaning.is_vague else noun.meaning.wider
+        # A mug may well be stored as a cup, and a man as a person, but few people are soldiers.
+        is_usual = name in ADULTS if is_person else " " not in name and not meaning.labels
+        wider_fit = min(fit, Fit.NEAR) if is_usual else Fit.PARTIAL
         readings = []
-        for labels, own_fit in ((noun.meaning.labels, fit), (wider, Fit.PARTIAL)):
+        for labels, own_fit in ((meaning.labels, fit), (meaning.close - meaning.labels, wider_fit)):
             involving = SearchPart(subjects=None, predicates=None, objects=None, things=sorted(labels))
             in_view = _part(labels, frozenset([IN_VIEW]), None)
             readings += [Reading([involving], own_fit), Reading([in_view], own_fit)] if labels else []

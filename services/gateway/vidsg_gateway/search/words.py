@@ -10,6 +10,7 @@ from vidsg_core.vocabulary.english.word_lists import phrases, read_table
 
 _LISTS = {name: frozenset(phrases(words)) for name, words in read_table(__package__, "words.toml").items()}
 ARTICLES, PARTICLES, WILDCARDS, VAGUE = (_LISTS[name] for name in ("articles", "particles", "wildcards", "vague"))
+ADULTS = _LISTS["adults"]
 _GRAMMAR = ARTICLES | PARTICLES | WILDCARDS | _LISTS["prepositions"]
 # "show me all the clips of ...", "find when ..."
 _REQUEST = re.compile(
