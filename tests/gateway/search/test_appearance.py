@@ -37,6 +37,13 @@ def test_frames_rank_events_and_decide_what_labels_leave_open(store, start_site)
     assert found(site, "a man riding an elephant") == []
 
 
+def test_frames_next_to_an_event_are_no_second_hit(store, start_site):
+    site = start_site()
+    store(site, "event", ["a wall", "opening a door"], [["person", "opening", "door", 1, 2, 0.35]])
+    store(site, "frames", ["opening a door"])
+    assert found(site, "opening a door") == [("event", 1, 2), ("frames", 0, 2)]
+
+
 def test_pages_hold_every_hit_once(store, start_site):
     site = start_site()
     events = [["person", "holding", "cup", 2 * n, 2 * n + 1, 0.2 + n % 7 / 10] for n in range(130)]

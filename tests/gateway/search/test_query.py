@@ -29,6 +29,7 @@ def best_reading(query):
         ("a man wearing a black hat", ("person wearing hat", Fit.WHOLE)),
         ("a tall woman in a red coat slowly holds a coffee mug xyzzy", ("person holding cup", Fit.WHOLE)),
         ("a person slices the food", ("person cutting food", Fit.WHOLE)),
+        ("standing up", ("standing up", Fit.WHOLE)),
         ("cars", ("car", Fit.WHOLE)),
         ("the fridge", ("refrigerator", Fit.WHOLE)),
         ("a red car speeds past", ("car", Fit.NEAR)),

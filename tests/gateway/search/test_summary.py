@@ -53,6 +53,7 @@ def test_activities_are_named_in_plain_words(site):
         ["person", "sitting on", "sofa", 0, 0.4, 0.9],
         ["person", "sitting on", "chair", 0.2, 0.5, 0.3],
         ["person", "drinking from", "cup", 0.7, 0.9, 0.5],
+        ["person", "sitting down", None, 0, 0.1, 0.5],
     ]
     video_id = ok(site.predict(name="a\nb.png", script={"events": events}))["video"]["id"]
     asked = ["sits", "someone drinks from a mug", "riding a bike"]
@@ -67,6 +68,8 @@ def test_activities_are_named_in_plain_words(site):
         "- person 0, someone drinks from a mug: once, 0.2 s in all (0.7-0.9 s)",
         "- riding a bike: did not happen",
     ]
+    [moving] = site.get("/v1/summary", video_id=video_id, activity="sitting down")["items"]
+    assert moving["activities"][0]["total_s"] == 0.1
     [strong] = site.get("/v1/summary", video_id=video_id, min_score=0.6)["items"]
     assert [one["activity"] for one in strong["activities"]] == ["sitting on sofa"]
 

@@ -58,7 +58,7 @@ class PhraseReader:
         found = [mention for mention in choice if mention]
         explained = sum(len(mention.text.split()) for mention in found)
         # A verb says more than a preposition, but on its own "drinks" or "ski" is a thing first.
-        is_action = self.is_verb(predicate) and (len(found) > 1 or found[0].text.endswith("ing"))
+        is_action = self.is_verb(predicate) and (explained > 1 or found[0].text.endswith("ing"))
         is_stray = predicate is not None and not self.is_verb(predicate) and thing is None
         reach = found[-1].end - found[0].start if found else 0
         return explained + 1.5 * is_action - 0.9 * is_stray, subject is not None, -reach

@@ -18,6 +18,8 @@ SIGHTING_WEIGHT = 0.6
 SURE_SIGHTING_SCORE = 0.3
 # Appearance alone is never as sure as labels and appearance together.
 APPEARANCE_WEIGHT = 0.9
+# Where events say the whole query, frames with no such event mostly show something like it: stairs for "running".
+UNSTATED_APPEARANCE_WEIGHT = 0.5
 
 
 @dataclass
@@ -30,13 +32,14 @@ class Candidate:
     fit: Fit | None = None
     label_score: float = 0
     likeness: float | None = None  # None where frames were not compared
+    appearance_weight: float = APPEARANCE_WEIGHT
 
     @property
     def score(self) -> float:
         """The chance that at least one of the two is right."""
         if not self.likeness:
             return self.label_score
-        return round(1 - (1 - self.label_score) * (1 - APPEARANCE_WEIGHT * self.likeness), 6)
+        return round(1 - (1 - self.label_score) * (1 - self.appearance_weight * self.likeness), 6)
 
     @property
     def is_borne_out(self) -> bool:
@@ -57,14 +60,23 @@ def weight_of(reading: Reading) -> float:
     return FIT_WEIGHTS[reading.fit] * (SIGHTING_WEIGHT if reading.parts[0].predicates == [IN_VIEW] else 1)
 
 
-def appearance_candidates(moments: Iterable[Moment]) -> Iterator[Candidate]:
-    """Segments that follow one another are one candidate."""
-    by_video = defaultdict(list)
+def appearance_candidates(moments: Iterable[Moment], by_labels: Sequence[Candidate]) -> Iterator[Candidate]:
+    """Segments that follow one another are one candidate. Those next to a hit by labels bear that one out instead."""
+    by_video, sure = defaultdict(list), defaultdict(list)
     for moment in moments:
         by_video[moment.video_id].append(moment)
+    for candidate in by_labels:
+        if candidate.is_whole_event:
+            sure[candidate.video_id].append(candidate)
+    weight = UNSTATED_APPEARANCE_WEIGHT if sure else APPEARANCE_WEIGHT
     for video_id, own in by_video.items():
         for run in runs_of(own):
-            yield Candidate(video_id, run[0].start_s, run[-1].end_s, likeness=max(moment.likeness for moment in run))
+            touching = [(hit, one) for hit in sure.get(video_id, ()) for one in run if len(runs_of([hit, one])) == 1]
+            for hit, moment in touching:
+                hit.likeness = max(hit.likeness or 0, moment.likeness)
+            if not touching:
+                likeness = max(moment.likeness for moment in run)
+                yield Candidate(video_id, run[0].start_s, run[-1].end_s, likeness=likeness, appearance_weight=weight)
 
 
 def rank(compared: Sequence[Candidate], weaker: Iterable[Candidate]) -> Iterator[Candidate]:

@@ -113,7 +113,7 @@ class _Search:
             request.min_duration_s or 0,
             math.inf if request.max_duration_s is None else request.max_duration_s,
         )
-        for candidate in appearance_candidates(moment for moment in moments if moment.video_id in models):
+        for candidate in appearance_candidates((one for one in moments if one.video_id in models), self._compared):
             candidate.model, duration_s = models[candidate.video_id], candidate.end_s - candidate.start_s
             if candidate.score >= request.min_score and shortest_s <= duration_s <= longest_s:
                 yield candidate
