@@ -2,7 +2,7 @@
 
     python -m benchmarks.search FOLDER [--hours 1000] [--generate-only]
 
-The vector tables are generated in FOLDER on the first run, 2 GB of them, and kept. The databases are filled on
+The vector tables are generated in FOLDER on the first run, 4 GB of them, and kept. The databases are filled on
 each run. Segments are as many, and as alike, as in indoor video. A few are made to look like each of the texts.
 Each text is embedded before the timing, since that would add the same time to both libraries.
 """

@@ -66,7 +66,8 @@ def rows_of(entry_id: str, dataset: str, segments: Segments) -> pa.Table:
             "dataset": [_digest(dataset)] * count,
             "start_s": segments.starts_s.astype(np.float64),
             "end_s": segments.ends_s.astype(np.float64),
-            "embedding": pa.FixedSizeListArray.from_arrays(segments.embeddings.astype(np.float16).ravel(), width),
+            # Half floats would halve the files, but Lance trains an index on them many times slower.
+            "embedding": pa.FixedSizeListArray.from_arrays(segments.embeddings.astype(np.float32).ravel(), width),
         }
     )
 
@@ -76,7 +77,7 @@ def _segments_in(rows: pa.Table) -> StoredSegments:
     return StoredSegments(
         starts_s=rows["start_s"].to_numpy(),
         ends_s=rows["end_s"].to_numpy(),
-        embeddings=embeddings.flatten().to_numpy().reshape(-1, embeddings.type.list_size).astype(np.float32),
+        embeddings=embeddings.flatten().to_numpy().reshape(-1, embeddings.type.list_size),
         entry_ids=rows["entry_id"].to_numpy(),
     )
 
