@@ -73,7 +73,7 @@ def test_another_language_is_reported_with_the_way_out(parse, caption):
 
 
 def test_a_caption_that_gives_nothing_is_reported(parse):
-    parsed = parse(["What a day!", "[Music]", "He waves."])
+    parsed = parse(["What a day!", "Hmm.", "He waves."])
     assert [bool(one.problem) and "gives no triplet" in one.problem for one in parsed.captions] == [True, True, False]
     assert parsed.counts["captions_without_triplets"] == 2
     [caption] = parse(["He paints a fence."], Vocabulary(objects=["person"], predicates=["sitting"])).captions

@@ -75,6 +75,8 @@ def look_up(word: str) -> Entry:
     verbs = lemmas.get("VERB", ())
     if not verbs and word.endswith(("ing", "ed")) and "NOUN" not in lemmas and len(word) > 5 and "-" not in word:
         verbs = getAllLemmasOOV(word, "VERB")["VERB"]
+    if not verbs and word.removesuffix("s") in VERBS["actions"]:  # newer than the dictionary: "texts"
+        verbs = (word.removesuffix("s"),)
     verb = (word if word == "lay" else verbs[0]) if verbs else None
     name = singular(word)
     is_thing = name in KNOWN_NOUNS

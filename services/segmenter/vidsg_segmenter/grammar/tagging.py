@@ -1,5 +1,6 @@
 """Parts of speech, left to right: a word's neighbours decide, and whether its clause has a verb yet."""
 
+from vidsg_core.vocabulary.english.nouns import is_animate
 from vidsg_segmenter.grammar.imperatives import missed_verbs
 from vidsg_segmenter.grammar.lexicon import LINKS, NOUNS, VERBS, WORDS, Entry
 from vidsg_segmenter.grammar.tokens import NOUN_STARTS, Token
@@ -125,6 +126,8 @@ def _open_tag(token: Token, following: Token, beyond: Token, context: Context) -
         return "pronoun"
     # A verb that no dictionary has: "a chemist pipettes the acid".
     needs_verb = previous.tag == "noun" and not context.has_verb and following.word in ("a", "an", "the")
+    is_one_actor = context.determiner in WORDS["singular_determiners"] and is_animate(previous.entry.noun or "")
+    needs_verb |= previous.tag == "noun" and not context.has_verb and is_one_actor  # "a man vapes on a bench"
     if needs_verb and not entry.verb and entry.plural and not entry.thing:
         entry = token.entry = Entry(verb=entry.noun, form="s")
     if entry.verb and is_verb(token, following, context):

@@ -44,9 +44,7 @@ class Token:
 
 def tokenize(text: str, names: Set[str] = frozenset()) -> list[Token]:
     """`names` are a vocabulary's own nouns, which are never respelt or split."""
-    text = unicodedata.normalize("NFKC", split_class_name(text)).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    for pattern, replacement in REWRITES:
-        text = pattern.sub(replacement, text)
+    text = plain_text(text)
     own_words = {word for name in names for word in name.split()}
     texts: list[str] = []
     for written in _TOKEN.findall(text.lower() if text.isupper() else text):
@@ -65,9 +63,14 @@ def tokenize(text: str, names: Set[str] = frozenset()) -> list[Token]:
     return tokens
 
 
-def split_class_name(text: str) -> str:
-    """The name "OpeningFridge" is "opening fridge"; any other text stays as it is."""
-    return re.sub(r"(?=[A-Z])", " ", text).strip().lower() if _CAMEL_CASE.fullmatch(text.strip()) else text
+def plain_text(text: str) -> str:
+    """Without filler, and with labels and common slips written as ordinary words."""
+    if _CAMEL_CASE.fullmatch(text.strip()):  # a class name: "OpeningFridge"
+        text = re.sub(r"(?=[A-Z])", " ", text).strip().lower()
+    text = unicodedata.normalize("NFKC", text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    for pattern, replacement in REWRITES:
+        text = pattern.sub(replacement, text)
+    return text
 
 
 def sentence_ranges(tokens: list[Token]) -> Iterator[range]:
