@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from vidsg_core import boxes
 from vidsg_core.arrays import Table, best_of_each, group_maximum, unit
 from vidsg_core.schemas.vocabulary import Vocabulary
 from vidsg_core.ticks import ROUNDING_S
-from vidsg_vision.features.frames import FrameFeatures
+from vidsg_vision.features.frames import FrameFeatures, Regions
 from vidsg_vision.features.record import FeatureRecord
 from vidsg_vision.scoring.geometry import SUPPORTING, PairGeometry
 from vidsg_vision.scoring.prior import ENGAGEMENT, Counts, Prior
@@ -149,13 +149,20 @@ class SceneStream:
         self._pairs_per_frame = max(pairs_per_frame, -(-RANKED_RELATIONS // len(reader.prior.predicates)))
         self._frames: list[FrameFeatures] = []
         self._tracked: list[Objects] = []
+        self._named: tuple[Regions | None, Objects] | None = None
         self._taken = 0  # of the frames at hand
         self._flushing = False
 
     def add(self, frames: Sequence[FrameFeatures], given: Sequence[Objects | None] | None = None) -> None:
         """`given` has the user's own objects for each frame."""
         for frame, own in zip(frames, given or [None] * len(frames), strict=True):
-            named = self._reader.namer.name(frame.regions, 0, self._favour, own)
+            # Frames in which nothing changed share their regions, which are named once.
+            if own is not None or self._named is None or frame.regions is not self._named[0]:
+                self._named = (
+                    frame.regions if own is None else None,
+                    self._reader.namer.name(frame.regions, 0, self._favour, own),
+                )
+            named = replace(self._named[1], ids=self._named[1].ids.copy())
             self._tracked.append(self._tracker.follow(named, frame.time_s, after_cut=frame.after_cut))
             self._frames.append(frame)
 

@@ -56,7 +56,8 @@ class Choice:
         """`evidence` [N, V, 3] is held out. The offsets put the best thresholds at the default least score."""
         examples = self.examples
         self.is_judged = (self._counts >= LEAST_VIDEOS_OF_VERB) & ~self._incidental
-        if not (fitted := (self._counts >= 2) & ~self._incidental).any():
+        fitted = self.is_judged
+        if not fitted.any():
             return
         weights = np.repeat(examples.weights, fitted.sum())
         *mix, offset = fit_mix(evidence[:, fitted].reshape(-1, 3), examples.targets[:, fitted].ravel(), weights)

@@ -20,7 +20,7 @@ PENALTIES = (1.0, 4.0)
 MOST_SEARCHED_ROWS = 4000
 RIVAL_SHARE = 0.25  # Two verbs are rivals if less than this share of either is said together with the other.
 # What a head's score, its best rival's and the base's logit are worth, then the offset, before any video is held out.
-USUAL_MIX = np.array([6.0, -3.0, 0.4, -1.5])
+USUAL_MIX = np.array([9.0, -5.0, 0.3, -0.5])
 MIX_SPREAD = np.array([3.0, 3.0, 0.3, 2.0])
 
 
