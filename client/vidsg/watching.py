@@ -30,7 +30,7 @@ async def watch_feed(
 ) -> AsyncGenerator[LiveFrame | LiveEvent]:
     """When the server is lost, the events under way end and watching goes on with new ids."""
     note = note or logger.warning
-    state, lost_at = _State(note), None
+    state, lost_at = _State(request.fps, note), None
     with closing(Feed(source, request.fps, note)) as feed:
         await asyncio.to_thread(feed.wait_for_first)
         while True:
@@ -46,7 +46,7 @@ async def watch_feed(
                 if lost_at is None:
                     lost_at = time.monotonic()
                     note(f"{error} Reconnecting.")
-            for event in state.start_anew(1 / request.fps):
+            for event in state.start_anew():
                 yield event
             await asyncio.sleep(RETRY_EVERY_S)
         state.note_skips()
@@ -56,9 +56,10 @@ async def watch_feed(
 class _State:
     """What has been told so far, which must still hold when another connection takes over."""
 
-    def __init__(self, note: Callable[[str], None]) -> None:
+    def __init__(self, fps: float, note: Callable[[str], None]) -> None:
         self.last_s: float | None = None
-        self._note = note
+        self._fps, self._note = fps, note
+        self._was_lost = False
         self._under_way: dict[tuple[int, str, str | None, float], list[LiveEvent]] = {}
         self._id_offset = self._last_id = self._skipped = 0
         self._noted_s = -float(SKIPS_NOTED_EVERY_S)
@@ -82,7 +83,9 @@ class _State:
     def _add_frame(self, frame: LiveFrame) -> None:
         renumber(frame, lambda old: old + self._id_offset)
         self._last_id = max([self._last_id, *(thing.id for thing in frame.objects)])
-        self.last_s = frame.time_s
+        if self._was_lost and self.last_s is not None:
+            frame.skipped = round((frame.time_s - self.last_s) * self._fps) - 1
+        self.last_s, self._was_lost = frame.time_s, False
         self._skipped += frame.skipped
         if frame.time_s - self._noted_s >= SKIPS_NOTED_EVERY_S:
             self.note_skips()
@@ -92,10 +95,11 @@ class _State:
             self._note(f"Frames skipped up to {self.last_s:g} s, to keep up with the source: {self._skipped}.")
             self._skipped, self._noted_s = 0, self.last_s
 
-    def start_anew(self, step_s: float) -> list[LiveEvent]:
+    def start_anew(self) -> list[LiveEvent]:
         """Ends the events under way."""
         under_way, self._under_way, self._id_offset = self._under_way, {}, self._last_id
-        ending = {"type": "event_ended", "end_s": (self.last_s or 0) + step_s}
+        self._was_lost = True
+        ending = {"type": "event_ended", "end_s": (self.last_s or 0) + 1 / self._fps}
         return [event.model_copy(update=ending) for alike in under_way.values() for event in alike]
 
 

@@ -84,7 +84,7 @@ class LiveSampler:
                 if self._first_frame_at is None or not self._can_return:
                     # FFmpeg's message has the URL's password.
                     raise self._explain(error, time.monotonic() - opening_at) from None
-                cause = error.strerror if isinstance(error, av.FFmpegError) else "it has no picture"
+                cause = str(error.strerror) if isinstance(error, av.FFmpegError) else "it has no picture"
             if not is_down:
                 self._note(f"{self._name} was lost ({cause}). Reconnecting.")
             self._closed.wait(pause_s)
@@ -144,7 +144,9 @@ class LiveSampler:
         if rate := stream.guessed_rate:
             frame_s = float(1 / rate)
         for picture in chain(pictures, [None]):
-            step_s = frame_s if picture is None or None in (picture.time, shown.time) else picture.time - shown.time
+            step_s = frame_s
+            if picture is not None and picture.time is not None and shown.time is not None:
+                step_s = picture.time - shown.time
             time_s += step_s if 0 <= step_s < _SPLICE_S else frame_s
             if (due := self._ticks.count_before(time_s)) > self._next_tick:
                 pixels = display.render(shown, size)

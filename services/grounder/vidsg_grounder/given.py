@@ -17,10 +17,10 @@ from vidsg_media.decode import probe
 from vidsg_platform.db.tables import VideoRow
 from vidsg_platform.jobs.run import Run
 from vidsg_vision.features.record import FeatureRecord
+from vidsg_vision.graphs.model import GraphModel, load_graph_model
 from vidsg_vision.graphs.predict import predict_frames
 from vidsg_vision.graphs.zones import ZoneWatcher
 from vidsg_vision.perception.given_boxes import embed_boxes
-from vidsg_vision.graphs.model import GraphModel, load_graph_model
 from vidsg_vision.scoring.prior import subjects_of
 from vidsg_vision.tracking.given import GivenTracks
 from vidsg_vision.tracking.objects import Objects

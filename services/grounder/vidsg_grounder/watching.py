@@ -23,10 +23,10 @@ from vidsg_platform.jobs.backend import Backend
 from vidsg_platform.jobs.feeds import END, FeedEnd, FeedWork
 from vidsg_platform.jobs.steps import resolve_vocabulary
 from vidsg_vision.features.frames import FrameFeatures
+from vidsg_vision.graphs.model import GraphModel, load_graph_model
 from vidsg_vision.graphs.stream import GraphStream
 from vidsg_vision.graphs.zones import ZoneWatcher
 from vidsg_vision.perception.perceiver import MAX_SIDE_PX, Perceiver
-from vidsg_vision.graphs.model import GraphModel, load_graph_model
 
 # How far the lines are behind the source. More agrees better with a file's result, which looks further ahead.
 DELAY_S = 3.0

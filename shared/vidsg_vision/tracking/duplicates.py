@@ -12,8 +12,11 @@ RADIUS_FRAMES = 4
 LEAST_ACTOR_SCORE = 0.45
 LEAST_THING_SCORE = 0.65
 # Things of one class that look this alike bear each other out, and need less.
-REPEATED_SIMILARITY, LEAST_REPEATED_SCORE = 0.8, 0.35
-DETAIL_SHARE = 0.06  # of a subject's box: a pair of things this small on it are their shoes or gloves
+REPEATED_SIMILARITY, LEAST_REPEATED_SCORE = 0.8, 0.55
+# They need still less where a subject could handle them, unlike the trees and windows behind.
+LEAST_HANDLED_SCORE = 0.35
+REACH, HANDLED_SHARE = 0.1, 0.35  # of the frame, and of a subject's box
+DETAIL_SHARE = 0.06  # of a subject's box: things this small on it are their shoes or gloves
 INSIDE = 0.75
 PART_AREA_RATIO = 8
 
@@ -42,10 +45,12 @@ def distinct_objects(objects: Objects, acts: np.ndarray) -> tuple[np.ndarray, np
         component = inside.T & (areas[:, None] < PART_AREA_RATIO * areas) & ~acts[rows, None] & ~acts[rows]
         parts = (component | ((inside | inside.T) & same_class)) & (share > 1.3)
         distinct[rows] = boxes.suppress((doubles | parts) & ~given[rows])
-        worn[rows] = (inside & clear_actors[rows]).any(axis=1)
-        touching = boxes.intersection(found[:, None], found) > 0
-        detail = (touching & clear_actors[rows] & (areas[:, None] < DETAIL_SHARE * areas)).any(axis=1)
-        likely = distinct[rows] & (scores >= LEAST_REPEATED_SCORE) & ~detail
+        subjects = np.flatnonzero(clear_actors[rows])
+        gaps, size_shares = boxes.gap(found[:, None], found[subjects]), areas[:, None] / (areas[subjects] + boxes.TINY)
+        detail = ((gaps == 0) & (size_shares < DETAIL_SHARE)).any(axis=1)
+        worn[rows] = detail | inside[:, subjects].any(axis=1)
+        at_hand = ((gaps < REACH) & (size_shares < HANDLED_SHARE)).any(axis=1)
+        likely = distinct[rows] & (scores >= np.where(at_hand, LEAST_HANDLED_SCORE, LEAST_REPEATED_SCORE)) & ~detail
         alike = objects.embeddings[rows] @ objects.embeddings[rows].T > REPEATED_SIMILARITY
         repeated[rows] = likely & (likely & alike & same_class & ~inside & ~inside.T).any(axis=1)
     clear_things = ~acts & (((objects.scores >= LEAST_THING_SCORE) & ~worn) | repeated)

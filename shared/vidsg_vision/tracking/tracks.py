@@ -23,7 +23,7 @@ CLEAR_SCORE = 0.5
 # A subject who was not clearly seen for longer, or who looks less alike than this, has to be recognised again.
 MOST_UNCLEAR_S = 0.75
 LEAST_STEP_SIMILARITY = 0.4
-# A box with under this share of its track's score goes on with it only where they overlap.
+# A box and a track, of which one has under this share of the other's score, go together only where they overlap.
 FAINT_SHARE = 0.3
 LEAST_OVERLAP_IOU = 0.3
 MOST_FILLED_S = 2.0
@@ -130,7 +130,8 @@ class Tracker:
         unclear_s = seen.clear_s[new] - tracks.clear_s[old] - self._step_s  # NaN unless both are clear subjects
         similarity = np.where(np.isnan(unclear_s), 1, (tracks.appearances[old] * seen.appearances[new]).sum(axis=1))
         stranger = (unclear_s > MOST_UNCLEAR_S) | (similarity < LEAST_STEP_SIMILARITY)
-        astray = (seen.scores[new] < FAINT_SHARE * tracks.scores[old]) & (overlap < LEAST_OVERLAP_IOU)
+        fainter, clearer = np.sort([seen.scores[new], tracks.scores[old]], axis=0)
+        astray = (fainter < FAINT_SHARE * clearer) & (overlap < LEAST_OVERLAP_IOU)
         astray |= (missed_s > MOVED_WAIT_S) & (boxes.iou(tracks.boxes[old], found) < SAME_PLACE_IOU)
         # Strong tracks and strong objects go together, so that a faint double cannot take a person's id.
         confidence = np.sqrt(tracks.scores[old] * seen.scores[new]) / (1 + 0.2 * missed_s)

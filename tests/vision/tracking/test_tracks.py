@@ -87,7 +87,7 @@ def test_a_given_object_keeps_its_id_and_score_and_is_shown():
 
 @pytest.mark.parametrize(("lefts", "shown"), [([0.1], 0), ([0.1, 0.4, 0.7], 3)])
 def test_like_things_bear_each_other_out(lefts, shown):
-    (objects,) = follow([seen(0, lefts, scores=[0.45] * len(lefts))])
+    (objects,) = follow([seen(0, lefts, scores=[0.6] * len(lefts))])
     assert distinct_objects(objects, np.array([False]))[1].sum() == shown
 
 
