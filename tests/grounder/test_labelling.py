@@ -134,3 +134,25 @@ def test_a_labelling_of_many_captions_stops_when_cancelled(video, monkeypatch):
     video.set_captions([{"text": CAPTION}])
     assert video.label()["frames"]  # It waits in the same queue.
     assert len(placed) < 100
+
+
+def test_training_learns_drawn_boxes_and_names_lapsed_corrections(video):
+    sentence = video.label()["sentences"][0]["text"]
+    ok(video.correct(kind="span", sentence=sentence, replacement=[0, 1]))
+    video.set_captions([{"text": "A person holds a zorb."}, {"text": "A person admires a quux."}])
+    ok(video.correct(kind="box", time_s=1, label="zorb", replacement=[0.65, 0.47, 0.79, 0.76]))
+    ok(video.correct(kind="box", time_s=1, label="quux", replacement=[0.03, 0.5, 0.06, 0.54]))  # bare wall
+    uncaptioned = video.site.add(dataset="d")["id"]
+    denial = {"kind": "event", "triplet": ["person", "waving", None], "start_s": 0, "end_s": 0}
+    ok(video.site.http.post(f"/v1/videos/{uncaptioned}/corrections", json=denial))
+
+    request = {"name": "m", "datasets": ["d"], "base": "default", "graph": {"actions": False, "width": 16, "epochs": 1}}
+    job = video.site.wait(ok(video.site.http.post("/v1/trainings", json=request)))
+    assert job["state"] == "succeeded", job
+    card = video.site.get(job["result_url"])["card"]
+    assert (card["videos"], card["corrections"], card["counts"]["corrections_lapsed"]) == (2, 3, 1)
+    assert any(sentence in note for note in job["notes"])
+    form = {"video_id": video.id, "model": "m", "min_score": 0}
+    graph = ok(video.site.http.post("/v1/predict", data=form, headers={"Prefer": "wait=300"}))
+    found = {thing["label"] for thing in graph["frames"][0]["objects"] if thing["score"] > 0.5}
+    assert found & {"zorb", "quux"} == {"zorb"}

@@ -57,7 +57,7 @@ class LabelPlacer:
             [beside_given(found[found.frames == at], given[given.frames == at]) for at in range(len(scene.frames))]
         )
         row_of = {key: row for row, key in enumerate(zip(objects.frames.tolist(), objects.ids.tolist(), strict=True))}
-        ends = [tuple(row_of[each.frame, self._track(end)] for end in (each.actor, each.thing)) for each in labels]
+        ends = [(row_of[at, self._track(actor)], row_of[at, self._track(thing)]) for at, actor, thing, _ in labels]
         pairs = self._pairs(objects, scene.aspect, np.unique(ends, axis=0))
         pair_of = {key: row for row, key in enumerate(zip(pairs.actors.tolist(), pairs.things.tolist(), strict=True))}
         said = np.zeros((len(pairs), len(self._reader.prior.column_of)), bool)
