@@ -14,6 +14,14 @@ from vidsg_aligner.locate import locate_sentence
 from vidsg_core.schemas.locate import FOUND_SCORE, Span
 
 UNMARKED_PER_VIDEO = 10  # drawn from the actions that are marked in other videos
+EVERYDAY = [
+    f"a person {action}"
+    for action in (
+        *("falls down", "runs", "jumps", "dances", "brushes their teeth", "climbs a ladder", "plays a guitar"),
+        *("irons a shirt", "waves", "cuts vegetables", "pets a dog", "rides a bicycle", "waters a plant"),
+        *("does push-ups", "washes their hands"),
+    )
+]  # Charades has no class for most of these, and they are asked of every video.
 
 
 def main() -> None:
@@ -34,13 +42,14 @@ def main() -> None:
     for video in records:
         others = [(video, action) for action in actions if (video, action) not in marked]
         unmarked |= set(random.Random(video).sample(others, UNMARKED_PER_VIDEO))
-    found |= {query: locate(*query) for query in sorted(unmarked)}
+    everyday = {(video, action) for video in records for action in EVERYDAY}
+    found |= {query: locate(*query) for query in sorted(unmarked | everyday)}
     design_videos = set(list(records)[::3])
-    print("\n| videos | mIoU | marked actions found | unmarked actions found |\n|---|---|---|---|")
+    print("\n| videos | mIoU | marked actions found | unmarked ones | other everyday ones |\n|---|---|---|---|---|")
     for name, videos in {"every third": design_videos, "the others": records.keys() - design_videos}.items():
         shares = (
             100 * fmean(found[query][0].score >= FOUND_SCORE for query in queries if query[0] in videos)
-            for queries in (marked, unmarked)
+            for queries in (marked, unmarked, everyday)
         )
         mean_iou = score([moment for moment in truth if moment.video in videos], found).all.mean_iou
         print(f"| {name} | {mean_iou:.1f} |", *(f"{share:.0f} |" for share in shares))

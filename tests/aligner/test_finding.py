@@ -63,6 +63,7 @@ def test_cues_that_overrun_are_reversed_or_lie_outside(film):
     cues = [Caption(text=CAT, start_s=start_s, end_s=end_s) for start_s, end_s in [(9, 99), (4, 2), (20, 30)]]
     overrun, backwards, outside = align(record, *cues)
     assert times(overrun, backwards) == near(10, 15, 10, 15)
+    assert [each.is_timed for each in (overrun, backwards, outside)] == [True, False, False]
     assert (outside.caption_index, *times(outside)) == (2, None, None)
 
 

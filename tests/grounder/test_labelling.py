@@ -72,6 +72,7 @@ def test_a_corrected_span_is_obeyed_exactly_and_undoing_restores_the_labels(vide
     assert "stale" in [note["kind"] for note in video.labels()["notes"]]
     after = video.label()
     assert (after["sentences"][1]["start_s"], after["sentences"][1]["end_s"]) == (0.3, 2.2)
+    assert [sentence["is_timed"] for sentence in after["sentences"]] == [False, True]
     assert times_of(after, "drinking from") == [0.5, 1, 1.5, 2]
     assert (times_of(after, "holding"), times_of(after, "waving")) == ([], times_of(before, "holding"))
     assert "stale" not in [note["kind"] for note in after["notes"]]

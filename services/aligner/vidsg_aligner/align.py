@@ -36,10 +36,11 @@ def align_captions(
     for index, (caption, parse) in enumerate(zip(captions, parsed, strict=True)):
         progress("aligning", index, len(captions))
         spans = _place_caption(record, caption, parse.sentences, options, trained)
+        is_timed = fit_span(caption, record.summary.duration_s)[0] is not None
         for sentence, span in zip(parse.sentences, spans, strict=True):
             start_s, end_s = span.seconds(record) if span else (None, None)
             fields = dict(sentence) | {"caption_index": index, "start_s": start_s, "end_s": end_s}
-            placed.append(PlacedSentence(**fields))
+            placed.append(PlacedSentence(**fields | {"is_timed": is_timed}))
     return placed
 
 

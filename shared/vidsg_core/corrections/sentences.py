@@ -109,5 +109,5 @@ class CorrectedSentences:
             named = [min(named, key=lambda index: abs((self.sentences[index].start_s or 0) - old_start_s))]
         start_s, end_s = change.replacement or (None, None)
         for index in named:
-            self._update(index, start_s=start_s, end_s=end_s)
+            self._update(index, start_s=start_s, end_s=end_s, is_timed=change.replacement is not None)
         return None

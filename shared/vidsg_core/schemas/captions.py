@@ -44,3 +44,4 @@ class PlacedSentence(Sentence):
     caption_index: int = Field(0, description="Which of the video's captions it comes from.")
     start_s: float | None = None
     end_s: float | None = None
+    is_timed: bool = Field(False, description="Its caption had times, or a correction set them.")
