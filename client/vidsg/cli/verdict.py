@@ -25,8 +25,11 @@ def verdict_view(assessment: Assessment | LocatorAssessment) -> Group:
 
 def _predicate_row(row: PredicateAssessment) -> tuple[object, ...]:
     others = [wording for wording in row.wordings if wording != row.predicate]
+    name = row.predicate + (f" ({', '.join(others)})" if others else "")
+    if row.verdict == "too few to tell":  # Its counts would be taken for a result.
+        return name, row.videos, "", "", plain(row.verdict, _STYLES[row.verdict])
     return (
-        row.predicate + (f" ({', '.join(others)})" if others else ""),
+        name,
         row.videos,
         f"{row.before.found} -> {row.after.found}",
         f"{row.before.falsely_raised} -> {row.after.falsely_raised}",
