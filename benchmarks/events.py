@@ -1,6 +1,6 @@
 """The events that users are shown, untrained and after training on captions, by the data's own scorer.
 
-python -m benchmarks.events DATA STORAGE SCORER [untrained] [direction] [actions] [verbs] [charades]
+python -m benchmarks.events DATA STORAGE SCORER [untrained] [calibration] [direction] [actions] [verbs] [charades]
 """
 
 import json
@@ -32,6 +32,7 @@ from vidsg_vision.graphs.predict import predict_frames
 
 SEEDS = (0, 1, 2)
 CHARADES_FOLDS = 3
+SCORE_RANGES = ((0.3, 0.45), (0.45, 0.6), (0.6, 0.8), (0.8, 1))
 
 
 class Bench:
@@ -116,6 +117,17 @@ def constant_guesses(bench: Bench, name: str, results: list[dict]) -> Iterable[l
         yield figures(bench.score(name, guesses))
 
 
+def calibration(bench: Bench) -> None:
+    graphs.print_header("precision by score", *(f"{least} to {most}" for least, most in SCORE_RANGES))
+    for name in ("charades", "actions", "verbs"):
+        results, row = bench.results(name, bench.default), []
+        for least, most in SCORE_RANGES:
+            within = [each | {"events": [e for e in each["events"] if least < e["score"] <= most]} for each in results]
+            scores = bench.score(name, within)["all"]
+            row.append(f"{scores['precision']:.0f} of {scores['stated']}")
+        graphs.print_row(name, *row)
+
+
 def direction(bench: Bench) -> None:
     """Each clip of sitting down or standing up, forwards and backwards. Stating neither, or both, is wrong."""
     contrary, outcomes = {"sitting down": "standing up", "standing up": "sitting down"}, []
@@ -174,6 +186,7 @@ def charades(bench: Bench) -> None:
 
 PARTS = {
     "untrained": untrained,
+    "calibration": calibration,
     "direction": direction,
     "actions": lambda bench: trained(bench, "actions", (2, 5, 10, None)),
     "verbs": lambda bench: trained(bench, "verbs", (None,)),

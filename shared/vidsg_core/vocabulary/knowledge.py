@@ -25,6 +25,7 @@ class Group(BaseModel):
 class Knowledge(BaseModel):
     distractors: list[str]
     not_general: list[str]
+    scenery: list[str]
     rare: list[str]
     layouts: dict[str, list[str]]
     kinds: dict[str, list[str]]

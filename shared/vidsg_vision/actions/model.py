@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vidsg_core import boxes
-from vidsg_core.arrays import best_of_each
+from vidsg_core.arrays import best_of_each, group_maximum
 from vidsg_core.schemas.vocabulary import Vocabulary, names_of
 from vidsg_core.vocabulary.activities import SubjectKind, activities
 from vidsg_core.vocabulary.knowledge import knowledge
@@ -25,7 +25,7 @@ from vidsg_vision.tracking.duplicates import distinct_objects
 DEFAULT_MIN_SCORE = 0.3
 LOOK_BACK_S = 8.0
 LOOK_AHEAD_S = 6.0
-LEAST_SUBJECT_SCORE = 0.2  # in one frame, of a track that is sure in others
+LEAST_SCORE_SHARE = 0.35  # of its track's best. A fainter box is often somewhere else.
 MOST_SUBJECTS = 12  # in a frame
 # The embeddings of a small bystander mostly show the main subject's action. Anyone this large in the frame, or
 # this large beside the main subject, is seen for themselves.
@@ -79,7 +79,7 @@ class ActionModel:
             self._acts[objects.classes]
             & distinct
             & np.isin(objects.ids, objects.ids[sure])
-            & (objects.scores >= LEAST_SUBJECT_SCORE)
+            & (objects.scores >= LEAST_SCORE_SHARE * group_maximum(objects.ids, objects.scores))
         )
         sizes = np.sqrt(boxes.area(objects.boxes[rows])) * objects.scores[rows]
         rows = rows[best_of_each(objects.frames[rows], sizes, MOST_SUBJECTS)]

@@ -28,7 +28,7 @@ BESIDE_GAIN = 3.0
 LEAST_RISE, RISE_SOFTNESS = 0.12, 0.06
 RISE_PER_LOGIT = 0.08  # what a change in how seated the subject appears is worth, in the same unit
 SEEN_S = 2.5  # on either side
-SEAT_POWER = 0.7  # Half way through the change, a posture is never clear.
+SEAT_POWER = 0.6  # Half way through the change, a posture is never clear.
 RESEMBLANCE_GAIN = 1.5
 
 Evidence = Callable[[list[Deed]], np.ndarray]  # -> [N, deeds]: the detector's, for the deeds' things

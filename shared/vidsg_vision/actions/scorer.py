@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.special import expit
 
 from vidsg_core.vocabulary.activities import FALLING, HOLDING, PICKING_UP, PUTTING_DOWN, SITTING_DOWN, activities
 from vidsg_core.vocabulary.knowledge import knowledge
@@ -12,6 +11,7 @@ from vidsg_vision.actions.changes import forwards_and_backwards, passages, taken
 from vidsg_vision.actions.kin import namesakes, pooled
 from vidsg_vision.actions.movement import Movement
 from vidsg_vision.actions.nearby import Nearby
+from vidsg_vision.actions.paces import may_be_leaping, pace_fits
 from vidsg_vision.actions.postures import Postures, posture_changes
 from vidsg_vision.actions.subjects import Subjects
 from vidsg_vision.scoring.geometry import LAYOUTS
@@ -25,11 +25,7 @@ SMOOTHING_S = 0.5
 # The detector's evidence for a phrase's thing, and how much of it neither helps nor harms the phrase.
 EVIDENCE_WEIGHT = 0.8
 LEAST_EVIDENCE, NEUTRAL_EVIDENCE = 0.02, 0.1
-# Speeds, in the subject's size a second, at which each pace is as likely as not.
-TRAVELLING_SPEED, FAST_SPEED, LEAPING_BOUNCE = 0.1, 0.5, 0.04
 PACE_WEIGHT = 1.5
-# The least fit of a pace, by the share of the frame that changes: a camera that follows a subject hides its pace.
-STILL_CAMERA_SHARES, LEAST_PACE_FITS = (0.2, 0.6), (0.02, 0.2)
 # Shares are averaged over this long, since most that last a moment are noise. One that is near certain stays.
 LASTING_S, BRIEF_POWER = 1.5, 4
 
@@ -43,11 +39,15 @@ class ActionScorer:
         """`class_of` gives the detected class of each thing that has one."""
         self.catalogue, self._class_of, self._postures = catalogue, class_of, Postures()
         self._paces = np.array([phrase.pace or "" for phrase in catalogue.phrases])
+        self._leaps = {each.deed for each in catalogue.phrases if each.deed and each.pace == "leaping"}
 
     def score(self, subjects: Subjects, movement: Movement, nearby: Nearby) -> Chances:
         momentary = self.catalogue.chances(self._logits(subjects, movement, nearby))
         lasting = np.maximum(subjects.around(momentary, LASTING_S), momentary**BRIEF_POWER)
         chances = dict(zip(self.catalogue.deeds, lasting.T, strict=True))
+        # Someone on a ledge with their arms out looks just like someone in the air.
+        in_the_air = may_be_leaping(subjects, movement)
+        chances |= {deed: chances[deed] * in_the_air for deed in self._leaps}
         if self.catalogue.kind == "people":
             postures = self._postures.chances(subjects, movement)
             resting = self._postures.resting(subjects, postures, lambda deeds: self._evidence(nearby, deeds))
@@ -66,7 +66,7 @@ class ActionScorer:
         logits = SHARPNESS * _similarity(subjects.embeddings, catalogue.embeddings, catalogue.general_count)
         moving = _similarity(subjects.clip_embeddings, catalogue.clip_embeddings, catalogue.general_count)
         logits += CLIP_SHARPNESS * subjects.in_clip[:, None] * moving
-        for pace, fit in _pace_fits(subjects, movement).items():
+        for pace, fit in pace_fits(subjects, movement).items():
             logits[:, self._paces == pace] += (PACE_WEIGHT * np.log(2 * fit) * movement.known)[:, None]
         deeds = [phrase.deed or Deed("") for phrase in catalogue.phrases]
         seen = np.log((self._evidence(nearby, deeds) + LEAST_EVIDENCE) / (NEUTRAL_EVIDENCE + LEAST_EVIDENCE))
@@ -102,21 +102,3 @@ class ActionScorer:
 
 def _similarity(embeddings: np.ndarray, phrases: np.ndarray, general_count: int) -> np.ndarray:
     return (embeddings - HUB_SHARE * phrases[:general_count].mean(axis=0)) @ phrases.T
-
-
-def _pace_fits(subjects: Subjects, movement: Movement) -> dict[str, np.ndarray]:
-    """How well the subject's movement suits each pace: [N] in 0..1."""
-
-    def above(values: np.ndarray, level: float) -> np.ndarray:
-        return expit(2 * np.log(values / level + 1e-6))
-
-    travelling = above(movement.speed, TRAVELLING_SPEED)
-    fits = {
-        "still": 1 - above(movement.speed, 2 * TRAVELLING_SPEED),
-        "travelling": travelling,
-        "fast": (travelling + above(movement.speed, FAST_SPEED)) / 2,
-        "leaping": above(movement.bounce, LEAPING_BOUNCE),
-    }
-    changed = np.array([frame.motion for frame in subjects.scene.frames])[subjects.frames]
-    least = np.interp(subjects.around(changed, 1), STILL_CAMERA_SHARES, LEAST_PACE_FITS)
-    return {pace: least + (1 - least) * fit for pace, fit in fits.items()}

@@ -15,6 +15,7 @@ from vidsg_core.errors import InvalidInput
 from vidsg_core.models import DESCRIPTION_FILE, WEIGHTS_FILE, ModelFolder
 from vidsg_core.schemas.vocabulary import Vocabulary
 from vidsg_core.vocabulary.builtin import builtin_vocabulary
+from vidsg_core.vocabulary.knowledge import knowledge
 from vidsg_vision.actions.lessons import Lesson, LessonDescription
 from vidsg_vision.actions.model import ActionModel
 from vidsg_vision.backbones.devices import device
@@ -59,6 +60,12 @@ class GraphModel:
     @cached_property
     def placements(self) -> Placements:
         return Placements(self.vocabulary.objects, self.vocabulary.family_of)
+
+    @cached_property
+    def scenery(self) -> np.ndarray:
+        """Which classes are not worth a box of their own. A vocabulary that picks its objects wants them all."""
+        has_general = set(builtin_vocabulary("general").objects) <= set(self.vocabulary.objects)
+        return np.isin(self.vocabulary.objects, knowledge().scenery) & has_general
 
     @cached_property
     def describes(self) -> np.ndarray:

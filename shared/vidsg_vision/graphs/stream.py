@@ -66,7 +66,8 @@ class GraphStream:
         if self._min_score == 0:
             links, shown = self._ranked(scene, subjects), scene.objects.given
         else:
-            links, shown = self._clean(scene, subjects, distinct), sure
+            links = self._clean(scene, subjects, distinct)
+            shown = (sure & ~self._model.scenery[scene.objects.classes]) | scene.objects.given
         self._boxes.forget_before(scene.frames[scene.due[-1]].time_s)
         return list(self._writer.frames(scene, links, np.flatnonzero(shown)))
 

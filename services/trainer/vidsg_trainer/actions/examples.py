@@ -12,7 +12,7 @@ from vidsg_vision.actions.lessons import feature_blocks, prior_chances
 from vidsg_vision.actions.model import ActionModel, Scored, scenes_for_actions, subject_name
 from vidsg_vision.scoring.scenes import SceneReader
 
-# A sentence is placed roughly. It holds up to the first of these from its span, and is false from the second on.
+# A sentence that the aligner placed holds up to the first of these from its span, and is false from the second on.
 SLACK_S = (0.5, 2.5)
 STRETCH_S = 45.0  # A long video is judged, and held out if it must be, in stretches of this length.
 INDEPENDENT_S = 3.0  # Frames this far apart weigh as much as two separate clips.
@@ -73,7 +73,8 @@ class ExampleReader:
         for mention in mentions:
             if (column := self._column_of.get(mention.verb)) is not None:
                 distance_s = np.maximum(mention.start_s - times_s, times_s + 1 / fps - mention.end_s)
-                targets[:, column] = np.maximum(targets[:, column], np.interp(distance_s, SLACK_S, (1, 0)))
+                holds = np.interp(distance_s, SLACK_S, (1, 0)) if mention.is_placed else distance_s < 1 / fps
+                targets[:, column] = np.maximum(targets[:, column], holds)
         for denial in denials:
             column, during = (
                 self._column_of[denial.verb],

@@ -19,7 +19,7 @@ from vidsg_vision.scoring.prior import is_negative, is_reversible
 MOST_VERBS = 200
 MOST_THINGS = 8  # for each verb
 MOST_PHRASES = 600
-SHORT_CLIP_S = 6.0  # The one sentence of a clip this short is about all of it.
+SHORT_CLIP_S = 12.0  # In a clip this short, a caption of one sentence and no times is about all of it.
 OWN_WORDING_SHARE = 0.2  # Where fewer of its captions use general knowledge's word, a verb is stated in theirs.
 ALONE_SHARE = 0.2  # of a verb's mentions that name no thing, from which it may be stated with none
 
@@ -31,6 +31,7 @@ class Mention(NamedTuple):
     thing: str | None
     start_s: float
     end_s: float
+    is_placed: bool = False  # by the aligner, and so only roughly
 
 
 def mentions_of(video: TrainingVideo) -> list[Mention]:
@@ -45,15 +46,14 @@ def mentions_of(video: TrainingVideo) -> list[Mention]:
             )
         ]
     turns = Counter(sentence.caption_index for sentence in video.sentences if not sentence.simultaneous)
-    is_one_shot = duration_s <= SHORT_CLIP_S and len(turns) == turns.total() and len(turns) <= 1
-    return [
-        mention
-        for sentence in video.sentences
-        if sentence.start_s is not None and sentence.end_s is not None
-        for span_s in [(0, duration_s) if is_one_shot else (sentence.start_s, sentence.end_s)]
-        for triplet in sentence.triplets
-        for mention in _mention(triplet, *span_s)
-    ]
+    mentions = []
+    for sentence in video.sentences:
+        if sentence.start_s is not None and sentence.end_s is not None:
+            is_whole = duration_s <= SHORT_CLIP_S and turns[sentence.caption_index] <= 1 and not sentence.is_timed
+            span_s = (0, duration_s) if is_whole else (sentence.start_s, sentence.end_s)
+            said = (mention for triplet in sentence.triplets for mention in _mention(triplet, *span_s))
+            mentions += [mention._replace(is_placed=not sentence.is_timed) for mention in said]
+    return mentions
 
 
 def denials_of(video: TrainingVideo, verbs: Collection[str]) -> list[Mention]:
