@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 # A likeness runs from 0 to 1. At the first, frames are taken to show the words; at the second they may, which is
 # enough where stored labels already say part of it.
-SHOWN, PLAUSIBLE = 0.5, 0.3
+SHOWN, PLAUSIBLE = 0.5, 0.35
 
 
 class Moment(NamedTuple):

@@ -38,6 +38,7 @@ def best_reading(query):
         ("women", ("person", Fit.NEAR)),
         ("a mug", ("cup", Fit.NEAR)),
         # The frames must bear these out.
+        ("a man chopping wood", ("person cutting", Fit.PARTIAL)),
         ("a soldier", ("person", Fit.PARTIAL)),
         ("a man riding an elephant", ("person riding", Fit.PARTIAL)),
         ("a monkey riding a bicycle", ("riding bicycle", Fit.PARTIAL)),

@@ -45,7 +45,7 @@ class PhraseReader:
         verbs = [verb for verb in verbs if verb.start == 0 or words[verb.start - 1] not in ARTICLES]
         choices = (choice for choice in product([*things, None], [*verbs, None], [*things, None]) if _in_order(choice))
         subject, predicate, thing = max(choices, key=self._merit)
-        opens_with_verb = role_of(words[0], after_subject=False, before_noun=False) is Role.VERB
+        opens_with_verb = role_of(words[0]) is Role.VERB
         if subject and subject.start > 0 and opens_with_verb and not (predicate or thing):  # "washing a car"
             subject, thing = None, subject
         return self._phrase(words, subject, predicate, thing)
@@ -77,7 +77,9 @@ class PhraseReader:
                 continue
             after_subject = predicate is None and subject is not None and index == subject.end
             before_noun = index + 1 in noun_starts and not _is_opaque(words[index : index + 2])
-            unknown[word] = role = role_of(word, after_subject=after_subject, before_noun=before_noun)
+            as_object = (predicate is not None and index == predicate.end) or words[index - 1] in ARTICLES
+            role = role_of(word, after_subject=after_subject, as_object=as_object, before_noun=before_noun)
+            unknown[word] = role
             # Beside a verb and its object, "in a kitchen" is a detail. Who acts is not.
             is_actor = subject is None and predicate is not None and index < predicate.start
             if role is Role.VERB or (role is Role.NOUN and (is_actor or not is_whole)):

@@ -43,12 +43,16 @@ class Candidate:
 
     @property
     def is_borne_out(self) -> bool:
-        is_faint = any(event.predicate == IN_VIEW and event.score < SURE_SIGHTING_SCORE for event in self.events)
+        is_faint = self.is_sighting and self.events[0].score < SURE_SIGHTING_SCORE
         return not (self.fit is Fit.PARTIAL or is_faint) or self.likeness is None or self.likeness >= PLAUSIBLE
 
     @property
+    def is_sighting(self) -> bool:
+        return self.fit is not None and self.events[0].predicate == IN_VIEW
+
+    @property
     def is_whole_event(self) -> bool:
-        return self.fit is Fit.WHOLE and self.events[0].predicate != IN_VIEW
+        return self.fit is Fit.WHOLE and not self.is_sighting
 
     def absorb(self, other: "Candidate") -> None:
         """Take a weaker candidate's events or sighting, if this has none."""
@@ -79,6 +83,10 @@ def appearance_candidates(moments: Iterable[Moment], by_labels: Sequence[Candida
                 yield Candidate(video_id, run[0].start_s, run[-1].end_s, likeness=likeness, appearance_weight=weight)
 
 
+def _order(candidate: Candidate) -> tuple[float, str, float]:
+    return -candidate.score, candidate.video_id, candidate.start_s
+
+
 def rank(compared: Sequence[Candidate], weaker: Iterable[Candidate]) -> Iterator[Candidate]:
     """The best first, with each moment of a video once. `weaker` are in order, and were not compared with frames.
 
@@ -86,9 +94,9 @@ def rank(compared: Sequence[Candidate], weaker: Iterable[Candidate]) -> Iterator
     """
     kept: defaultdict[str, list[Candidate]] = defaultdict(list)
     hits = []
-    for candidate in sorted(compared, key=lambda one: (-one.score, one.video_id, one.start_s)):
-        if not candidate.is_borne_out:
-            continue
+    borne_out = (candidate for candidate in compared if candidate.is_borne_out)
+    # An event's score is of what is done. Whether a thing is there, its sighting says, so that is taken first.
+    for candidate in sorted(borne_out, key=lambda one: (not one.is_sighting, *_order(one))):
         earlier = (hit for hit in kept[candidate.video_id] if overlap(hit, candidate))
         hit = next((hit for hit in earlier if not (hit.is_whole_event and candidate.is_whole_event)), None)
         if hit is None:
@@ -96,7 +104,7 @@ def rank(compared: Sequence[Candidate], weaker: Iterable[Candidate]) -> Iterator
             hits.append(candidate)
         else:
             hit.absorb(candidate)
-    yield from hits
+    yield from sorted(hits, key=_order)
     for candidate in weaker:
         if candidate.is_whole_event or not any(overlap(hit, candidate) for hit in kept[candidate.video_id]):
             kept[candidate.video_id].append(candidate)

@@ -47,11 +47,11 @@ def is_grammar(word: str) -> bool:
     return word in _GRAMMAR
 
 
-def role_of(word: str, *, after_subject: bool, before_noun: bool) -> Role:
+def role_of(word: str, *, after_subject: bool = False, as_object: bool = False, before_noun: bool = False) -> Role:
     """Of a word that matches no label, by the dictionary and by its neighbours."""
     kinds = getAllLemmas(word)
     if predicates.plain_verb(word) and (after_subject or word.endswith("ing")):
         return Role.VERB
-    if before_noun or "ADJ" in kinds or "ADV" in kinds or (not kinds and word.endswith("ly")):
-        return Role.DETAIL
-    return Role.NOUN
+    is_adjective = "ADJ" in kinds and not (as_object and "NOUN" in kinds)  # "chopping wood"
+    is_adverb = "ADV" in kinds or (not kinds and word.endswith("ly"))
+    return Role.DETAIL if before_noun or is_adjective or is_adverb else Role.NOUN
