@@ -20,7 +20,6 @@ import numpy as np
 import pyarrow as pa
 from fastapi.testclient import TestClient
 
-from benchmarks.scale import long_tail
 from vidsg_aligner.likeness import direction_of
 from vidsg_core.arrays import unit
 from vidsg_core.segments import Segments
@@ -36,6 +35,7 @@ from vidsg_platform.search.vectors import VectorTable, rows_of
 from vidsg_platform.storage import Storage
 from vidsg_testing import stand_ins
 from vidsg_testing.calls import ok
+from vidsg_testing.large_library import long_tail
 from vidsg_testing.servers import Postgres, Redis
 from vidsg_vision.backbones.encoder import embed_phrases
 from vidsg_vision.backbones.settings import network_settings
