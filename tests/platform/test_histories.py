@@ -40,6 +40,7 @@ from vidsg_testing.clock import let_time_pass
 KEPT_HOURS = 24
 ANY = st.integers(0, 59)  # picks from a list of any short length
 DATASETS = st.sampled_from(["a", "b", None])
+KINDS = st.sampled_from(["train", "label", "predict"])
 CAPTIONS = st.sampled_from([f"A person holds a {thing}." for thing in ("cup", "book", "phone", "towel")])
 
 
@@ -78,9 +79,9 @@ class History(RuleBasedStateMachine):
             for job in self.jobs.values()
         )
 
-    @initialize(dataset=DATASETS)
-    def start(self, dataset):
-        for number in (0, 1):
+    @initialize()
+    def start(self):
+        for number, dataset in [(0, None), (0, "a"), (1, "a")]:
             self.add(number, dataset, "A person holds a cup.")
 
     @rule(number=st.integers(0, 2), dataset=DATASETS, caption=CAPTIONS)
@@ -115,7 +116,20 @@ class History(RuleBasedStateMachine):
         video.corrections.append(ok(self.http.post(f"/v1/videos/{video_id}/corrections", json=drawn))["id"])
 
     @precondition(lambda self: self.videos)
-    @rule(index=ANY, kind=st.sampled_from(["label", "train", "predict"]), step_count=st.integers(0, 7))
+    @rule(index=ANY, kind=KINDS, step_count=st.integers(0, 3), is_cancelled=st.booleans())
+    def leave_a_job_for_a_day(self, index, kind, step_count, is_cancelled):
+        """Left to chance, these rules would seldom follow each other."""
+        self.submit(index, kind, step_count)
+        if self.pick(self.jobs.values(), -1).ended_at is None:
+            self.delete(index, with_its_data_set=True)
+            if is_cancelled:
+                self.cancel(-1)
+        self.wait(25)
+        self.work(8)
+        self.wait(5)
+
+    @precondition(lambda self: self.videos)
+    @rule(index=ANY, kind=KINDS, step_count=st.integers(0, 7))
     def submit(self, index, kind, step_count):
         video_id, chosen = self.pick(self.videos.items(), index)
         video_ids = [id for id, video in self.videos.items() if video.dataset == chosen.dataset]
