@@ -35,7 +35,9 @@ class SiglipBackbone(Backbone):
     def forward(
         self, patches: Tensor, cells: Tensor, rows: Tensor | None = None, memory: Tensor | None = None
     ) -> Tensor:
-        tokens = self.transform(self.embed_patches(patches, cells), rows, memory)
+        tokens = self.final_norm(
+            self.transform(self.embed_patches(patches, cells), rows, memory, range(len(self.blocks)))
+        )
         return torch.cat([self.pooling_values(tokens), self.pooling_logits(tokens)], dim=-1)
 
     def finish(self, pooled: Tensor) -> Tensor:

@@ -12,13 +12,14 @@ from vidsg_vision.backbones.devices import device
 from vidsg_vision.backbones.patches import PatchGrid, resize_to_patches
 from vidsg_vision.backbones.runtime import Runtime, Session
 from vidsg_vision.backbones.settings import network_settings
+from vidsg_vision.backbones.vit import COUNT_STEP
 
 # Past this share it is a cut or a pan, and what seems unchanged is so by chance.
 REFRESH_SHARE = 0.85
-# Unchanged patches are seen in a context that goes out of date, so this many partial passes end in a whole one.
+# Unchanged patches are seen in a context that goes out of date, so this many partial passes end in a whole one,
+# unless all that ever changed is something small, such as a clock.
 REFRESH_AFTER = 16
-# The runtime compiles kernels for each new number of patches, so the next most changed ones round it up.
-COUNT_STEP = 12
+LEAST_REFRESHED_SHARE = 0.15
 WATCHED_SHARE = 0.3  # of a patch, inside a watched box
 REACH = 0.03  # of the frame, on each side of a person
 NOWHERE = np.zeros((0, 4), np.float32)
@@ -45,7 +46,7 @@ class PictureStream:
         self._cells = grid.cells(runtime.grid_side)
         self._colours: np.ndarray | None = None  # of each patch when it was last computed, so drift adds up
         self._outputs = np.empty(0)
-        self._partial_passes = 0
+        self._partial_passes, self._touched = 0, np.zeros(len(self._cells), bool)  # since the last whole pass
 
     def run_whole(self, pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
         """Outputs [N, O] for each picture, with nothing reused or remembered."""
@@ -64,7 +65,8 @@ class PictureStream:
         stale = changes > 1
         if not stale.any():
             return everything[:0]
-        if stale.mean() > REFRESH_SHARE or self._partial_passes >= REFRESH_AFTER:
+        is_overdue = self._partial_passes >= REFRESH_AFTER and self._touched.mean() > LEAST_REFRESHED_SHARE
+        if stale.mean() > REFRESH_SHARE or is_overdue:
             return everything
         if dependants:
             stale |= dependants(stale)
@@ -86,6 +88,7 @@ class PictureStream:
             self._outputs = self._outputs.copy()
             self._outputs[stale] = computed
             self._partial_passes += 1
+        self._touched[stale] = self._partial_passes > 0
         return self._outputs
 
     @cached_property

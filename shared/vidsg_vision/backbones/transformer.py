@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -35,15 +36,17 @@ class Attention(nn.Module):
         self.project = layers.linear(*(f"{name}.{part}_proj" for part in "qkv"))
         self.mix = layers.linear(f"{name}.out_proj")
 
-    def forward(self, tokens: Tensor, memory: Memory | None = None, *, causal: bool = False) -> Tensor:
-        """[B, n, D] -> [B, n, D]"""
+    def forward(
+        self, tokens: Tensor, memory: Memory | None = None, *, causal: bool = False, active: int | None = None
+    ) -> Tensor:
+        """[B, n, D] -> [B, active or n, D]: the tokens after the first `active` are only attended to."""
         width = tokens.shape[-1]
         queries, keys_and_values = self.project(tokens).to(self.dtype).split([width, 2 * width], dim=-1)
         if memory is not None:
             keys_and_values = memory.keys_and_values.index_copy_(1, memory.rows, keys_and_values)
         by_head = [
             part.unflatten(-1, (self.heads, -1)).transpose(1, 2)  # [B, H, n or N, D / H]
-            for part in (queries, *keys_and_values.chunk(2, dim=-1))
+            for part in (queries[:, :active], *keys_and_values.chunk(2, dim=-1))
         ]
         attended = functional.scaled_dot_product_attention(*by_head, is_causal=causal)
         return self.mix(attended.transpose(1, 2).flatten(2))
@@ -68,8 +71,13 @@ class Block(nn.Module):
         self.widen = layers.dense(f"{name}.widen", widening, activation)
         self.narrow = layers.dense(f"{name}.narrow", narrowing)
 
-    def forward(self, tokens: Tensor, memory: Memory | None = None, *, causal: bool = False) -> Tensor:
-        return self.feed_forward(tokens + self.attention(self.attention_norm(tokens), memory, causal=causal))
+    def forward(
+        self, tokens: Tensor, memory: Memory | None = None, *, causal: bool = False, active: int | None = None
+    ) -> Tensor:
+        """The tokens after the first `active` pass through unchanged."""
+        attended = self.attention(self.attention_norm(tokens), memory, causal=causal, active=active)
+        updated = self.feed_forward(tokens[:, :active] + attended)
+        return updated if active is None else torch.cat([updated, tokens[:, active:]], dim=1)
 
     def feed_forward(self, tokens: Tensor) -> Tensor:
         return tokens + self.narrow(self.widen(self.feed_norm(tokens)))

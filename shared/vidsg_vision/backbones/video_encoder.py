@@ -35,7 +35,7 @@ def embed_clip(pictures: Sequence[np.ndarray]) -> np.ndarray:
     runtime = video_runtime()
     grid = PatchGrid(runtime.grid_side, runtime.grid_side)
     patches = [resize_to_patches(torch.from_numpy(pixels), grid, runtime.patch_px) for pixels in pictures]
-    return unit(runtime.run_whole(torch.stack(patches), grid.cells(runtime.grid_side))[0])
+    return unit(runtime.run_whole(torch.from_numpy(np.stack(patches)), grid.cells(runtime.grid_side))[0])
 
 
 def embed_clip_phrases(texts: Sequence[str]) -> np.ndarray:

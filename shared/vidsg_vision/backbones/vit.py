@@ -11,6 +11,9 @@ from vidsg_vision.backbones.layers import Affine, Layers
 from vidsg_vision.backbones.patches import PatchGrid, resize_to_patches
 from vidsg_vision.backbones.transformer import Block, BlockShape, Memory
 
+# oneDNN compiles kernels for each new number of tokens, so the numbers are rounded up to multiples of this.
+COUNT_STEP = 12
+
 
 class Backbone(nn.Module):
     """Patches of a picture in, one row of outputs per patch out.
@@ -71,9 +74,13 @@ class Backbone(nn.Module):
         tokens = self.embed(patches) + self.positions[cells]
         return torch.cat([self.class_token.expand(len(tokens), 1, -1), tokens], dim=1) if self.extra_tokens else tokens
 
-    def transform(self, tokens: Tensor, rows: Tensor | None, memory: Tensor | None) -> Tensor:
+    def transform(
+        self, tokens: Tensor, rows: Tensor | None, memory: Tensor | None, depths: range, active: int | None = None
+    ) -> Tensor:
+        """Through the blocks at `depths`."""
         if rows is not None and self.extra_tokens:
             rows = torch.cat([rows.new_zeros(1), rows + 1])
-        for index, block in enumerate(self.blocks):
-            tokens = block(tokens, None if rows is None or memory is None else Memory(memory[index], rows))
-        return self.final_norm(tokens)
+        for depth in depths:
+            remembered = None if rows is None or memory is None else Memory(memory[depth], rows)
+            tokens = self.blocks[depth](tokens, remembered, active=active)
+        return tokens

@@ -14,6 +14,7 @@ from vidsg_vision.backbones.detections import Detections, DetectorStream, Scan
 from vidsg_vision.backbones.detector import detector
 from vidsg_vision.backbones.encoder import encoder
 from vidsg_vision.backbones.streams import NOWHERE, reuses_tokens, within_reach
+from vidsg_vision.backbones.threads import limit_threads
 from vidsg_vision.features.frames import FrameFeatures, Regions
 from vidsg_vision.perception.clips import ClipWindows
 from vidsg_vision.perception.motion import Change, MotionMeter
@@ -32,7 +33,9 @@ class Perceiver:
         self._fps, self._motion = fps, MotionMeter()
         if frame_before:
             self._motion.measure(frame_before.pixels)
-        self._threads = [ThreadPoolExecutor(1, name) for name in ("scanning", "refining", "encoding")]
+        self._threads = [
+            ThreadPoolExecutor(1, name, limit_threads, (1,)) for name in ("scanning", "refining", "encoding")
+        ]
         self._streams: tuple[DetectorStream, EncodeFrames] | None = None
         self._windows, self._clip = ClipWindows(fps), list[FrameFeatures]()  # the last frame that was given a clip
         self._shape: tuple[int, ...] = ()

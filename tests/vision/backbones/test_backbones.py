@@ -111,13 +111,28 @@ def test_this_machines_precision_finds_what_float32_does():
 
 
 @pytest.mark.parametrize("float32", [False, True])
-def test_recomputing_some_patches_of_the_same_picture_changes_nothing(float32):
+def test_recomputing_some_patches_of_the_same_picture_changes_nothing(float32, monkeypatch):
     runtime = exact(OwlVitBackbone, DETECTOR) if float32 else detector().runtime()
+    monkeypatch.setattr(runtime.backbone, "things", None)  # no early exit
     patches, cells = resize_to_patches(torch.tensor(samples.compose(SCENE)), WIDE, 32), WIDE.cells(24)
     session = runtime.session(len(cells))
     whole = session(patches, cells, torch.arange(len(cells)))
     for rows in (torch.arange(0, len(cells), 5), torch.arange(3, 40)):
         assert session(patches[rows], cells[rows], rows) == pytest.approx(whole[rows], abs=0.02)
+
+
+def test_patches_that_exit_early_leave_the_best_boxes_as_they_were():
+    runtime, queries, last = detector().runtime(), embed_names(["person", "cup"]), []
+    patches, cells = resize_to_patches(torch.tensor(samples.compose(SCENE, (480, 270))), WIDE, 32), WIDE.cells(24)
+    with runtime.backbone.blocks[-1].widen.register_forward_hook(lambda layer, given, made: last.append(made.shape[1])):
+        outputs = (
+            runtime.session(len(cells))(patches, cells, torch.arange(len(cells))),
+            runtime.run_whole(patches[None], cells)[0],
+        )
+    early, full = (decode_detections(each, WIDE, 24) for each in outputs)
+    assert last[0] < last[1] / 2
+    assert boxes.iou(*(found.boxes[raw_logits(found, queries).argmax(axis=0)] for found in (early, full))).min() > 0.85
+    assert raw_logits(early, queries).max(axis=0) == pytest.approx(raw_logits(full, queries).max(axis=0), abs=0.4)
 
 
 def stale_after(before, after, watched=()):

@@ -5,6 +5,7 @@ from importlib.resources import files
 from typing import cast
 
 import numpy as np
+import torch
 
 from vidsg_core.arrays import unit
 from vidsg_vision.backbones.checkpoints import Checkpoint
@@ -33,7 +34,7 @@ SHARPNESS = 1.3
 
 class OwlVitDetector:
     def __init__(self, checkpoint: Checkpoint) -> None:
-        self.runtime = load_once(lambda: load_runtime(OwlVitBackbone, checkpoint))
+        self.runtime = load_once(lambda: self._load(checkpoint))
         self._text_tower = TextTower(checkpoint.name, TEXT_DESIGN)
         self._names = TextCache(lambda: f"{fingerprint(checkpoint.name)} {float_dtype()} {TEMPLATES}", self._embed)
 
@@ -53,6 +54,11 @@ class OwlVitDetector:
         listed = (files(__package__) / "everyday_things.txt").read_text(encoding="utf-8")
         things = [" ".join(name.split()) for name in listed.split(",")]
         return Queries(*map(self.embed_names, (things, PERSON_NAMES, ["hand"])))
+
+    def _load(self, checkpoint: Checkpoint) -> Runtime[OwlVitBackbone]:
+        runtime = load_runtime(OwlVitBackbone, checkpoint)
+        runtime.backbone.things = torch.from_numpy(np.vstack(self.queries))
+        return runtime
 
     def _embed(self, names: Sequence[str]) -> np.ndarray:
         prompts = [template.format(name) for name in names for template in TEMPLATES]

@@ -3,12 +3,18 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from vidsg_vision.backbones.checkpoints import Checkpoint
 from vidsg_vision.backbones.layers import Layers
 from vidsg_vision.backbones.patches import PatchGrid
 from vidsg_vision.backbones.transformer import BlockShape
-from vidsg_vision.backbones.vit import Backbone
+from vidsg_vision.backbones.vit import COUNT_STEP, Backbone
+
+# In a stream, a patch that shows no sign of being anything after this share of the layers is computed no further,
+# though the others still attend to it. Any earlier, too many real things show no sign yet.
+EARLY_EXIT_SHARE = 0.75
+LEAST_PROMISING_LOGIT = -4.2
 
 
 class OwlVitBackbone(Backbone):
@@ -20,6 +26,7 @@ class OwlVitBackbone(Backbone):
 
     def __init__(self, checkpoint: Checkpoint, layers: Layers) -> None:
         super().__init__(checkpoint, layers)
+        self.things: Tensor | None = None  # [N, C], the names by which a patch shows promise
         self.first_norm = layers.norm(f"{self.prefix}.pre_layernorm", self.shape.epsilon)
         self.merge_norm = layers.norm("layer_norm", self.shape.epsilon)
         hidden = [layers.linear(f"box_head.dense{index}", activation="gelu") for index in range(2)]
@@ -33,6 +40,30 @@ class OwlVitBackbone(Backbone):
     def forward(
         self, patches: Tensor, cells: Tensor, rows: Tensor | None = None, memory: Tensor | None = None
     ) -> Tensor:
-        tokens = self.transform(self.first_norm(self.embed_patches(patches, cells)), rows, memory)
-        merged = self.merge_norm(tokens[:, 1:] * tokens[:, :1])
+        tokens, depth = self.first_norm(self.embed_patches(patches, cells)), len(self.blocks)
+        if rows is None or self.things is None:
+            return self._outputs(self.transform(tokens, rows, memory, range(depth)))
+        early = round(EARLY_EXIT_SHARE * depth)
+        tokens = self.transform(tokens, rows, memory, range(early))
+        promise = self._best_logits(tokens)
+        order = promise.argsort(descending=True, stable=True)
+        count = max(1, -(-int((promise > LEAST_PROMISING_LOGIT).sum()) // COUNT_STEP)) * COUNT_STEP
+        tokens = torch.cat([tokens[:, :1], tokens[:, 1 + order]], dim=1)
+        tokens = self.transform(tokens, rows[order], memory, range(early, depth), active=1 + count)
+        return self._outputs(tokens)[:, order.argsort()]
+
+    def _best_logits(self, tokens: Tensor) -> Tensor:
+        """[n], for any of `things`, from the heads applied before the last layers."""
+        assert self.things is not None
+        merged = self._merged(tokens)[0]
+        shift, raw_scale = self.logit_terms(merged).float().T
+        likeness = functional.normalize(self.class_embedding(merged).float(), dim=1) @ self.things.T
+        return (likeness.amax(1) + shift) * (functional.elu(raw_scale) + 1)
+
+    def _merged(self, tokens: Tensor) -> Tensor:
+        tokens = self.final_norm(tokens)
+        return self.merge_norm(tokens[:, 1:] * tokens[:, :1])
+
+    def _outputs(self, tokens: Tensor) -> Tensor:
+        merged = self._merged(tokens)
         return torch.cat([self.box_offsets(merged), self.class_embedding(merged), self.logit_terms(merged)], dim=-1)

@@ -13,6 +13,8 @@ from vidsg_vision.backbones.patches import PatchGrid
 from vidsg_vision.backbones.runtime import Runtime
 from vidsg_vision.backbones.streams import NOWHERE, reuses_tokens, within_reach
 
+SMALL_SIDE_PX = 480
+MOST_PATCHES_SHARE = 0.55  # of the detector's square: what a 16:9 frame fills
 LEAST_PERSON_LOGIT = -2.5
 PERSON_LEAD_LOGITS = 2.0
 
@@ -27,7 +29,7 @@ class WholeFrames:
     """For consecutive frames of one size."""
 
     def __init__(self, runtime: Runtime, queries: Queries, first_frame: np.ndarray) -> None:
-        self._pass = DetectorPass(runtime, queries, PatchGrid.fitting(first_frame, runtime.grid_side))
+        self._pass = DetectorPass(runtime, queries, _grid(first_frame, runtime.grid_side))
         self._person = queries.people
         self._watched = NOWHERE
 
@@ -50,3 +52,10 @@ class WholeFrames:
         ranks = np.where(found, np.maximum(logits + PERSON_LEAD_LOGITS, whole.best_logits), whole.best_logits)
         people = whole.boxes[found][np.argsort(-prominence)]
         return View(pixels, replace(whole, best_logits=ranks), people, computed_share)
+
+
+def _grid(pixels: np.ndarray, grid_side: int) -> PatchGrid:
+    """A small frame is enlarged anyway, so a squarer one gets no more patches than a wide one."""
+    short_px, long_px = sorted(pixels.shape[:2])
+    share = MOST_PATCHES_SHARE * long_px / short_px if reuses_tokens() and long_px <= SMALL_SIDE_PX else 1
+    return PatchGrid.fitting(pixels, round(grid_side * min(share, 1) ** 0.5))
