@@ -75,10 +75,9 @@ def test_one_filter_rules_the_picture_the_timeline_the_summary_and_the_export(vi
     expect(weakest).to_have_count(0)
 
     choose(viewer, "Does", "holding")
-    summary = viewer.get_by_role("group", name="Summary").locator("tbody tr")
-    expect(summary).to_have_text(
-        ["holding cupperson 112.0 s0:02.0 \N{EN DASH} 0:04.0", "holding cupperson 212.0 s0:01.0 \N{EN DASH} 0:03.0"]
-    )
+    summary = viewer.get_by_role("group", name="Summary")
+    expect(summary.locator("td:first-child")).to_have_text(["holding cup person 1", "holding cup person 2"])
+    expect(summary.locator("td:nth-child(3)")).to_have_text(["2.0 s", "2.0 s"])
     events = csv.DictReader(export(viewer, "csv").path().read_text("utf-8-sig").splitlines())
     assert [(event["subject"], event["object"]) for event in events] == [("2", "4"), ("1", "4")]
     saved = export(viewer, "json")

@@ -77,7 +77,7 @@ def test_the_teaching_loop(page, gateway, video_id):
     page.get_by_role("link", name="Read the model card").click()
     expect(page.get_by_role("heading", name="Against its base: better")).to_be_visible()
     expect(page.get_by_role("row", name="F1")).to_contain_text("30%70%")
-    expect(page.get_by_role("row", name="stirring")).to_have_text("stirring41 → 32 → 0better")
+    expect(page.get_by_role("row", name="stirring")).to_have_text("stirringbetter41 → 32 → 0")
     page.locator(".tile").first.click()
     wait_for_picture(page)
     assert video_time_s(page) == 1

@@ -8,7 +8,7 @@ export function clock(timeS) {
 }
 
 export const span = ({ start_s, end_s }) => `${clock(start_s)} – ${clock(end_s)}`;
-export const duration = (timeS) => (timeS < 60 ? `${timeS.toFixed(1)} s` : clock(timeS));
+export const duration = (timeS) => (timeS < 60 ? `${timeS.toFixed(1)}\u00a0s` : clock(timeS));
 export const percent = (share) => `${100 * share}%`;
 export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });

@@ -4,7 +4,7 @@ import { Notice } from "./parts/basics.js";
 import { Dialogs, dialog } from "./parts/dialog.js";
 import { failure } from "./parts/forms.js";
 import { route } from "./router.js";
-import { html, render, useLayoutEffect, useRef } from "./ui.js";
+import { html, render, useErrorBoundary, useLayoutEffect, useRef } from "./ui.js";
 import { DatasetView } from "./views/dataset.js";
 import { DatasetsView } from "./views/datasets.js";
 import { HomeView } from "./views/home.js";
@@ -42,16 +42,20 @@ const SECTIONS = {
   jobs: "Jobs",
 };
 
-const NoSuchView = () =>
-  html`<${Notice} level="h1" title="There is no such page"><a class="button" href="#/">Back to the start</a><//>`;
+const WayBack = (reason) =>
+  html`<${Notice} level="h1" ...${reason}><a class="button" href="#/">Back to the start</a><//>`;
+const NoSuchView = () => html`<${WayBack} title="There is no such page" />`;
 
-function Main({ View, id, query }) {
+const Decoded = ({ View, id, query }) => html`<${View} id=${id && decodeURIComponent(id)} query=${query} />`;
+
+function Main(props) {
+  const [error] = useErrorBoundary((error) => reportError(error));
   const main = useRef(null);
   useLayoutEffect(() => {
     dialog.value = failure.value = null;
     if (!main.current.contains(document.activeElement)) main.current.focus({ preventScroll: true });
   }, []);
-  return html`<main ref=${main} class="stack" tabindex="-1"><${View} id=${id} query=${query} /></main>`;
+  return html`<main ref=${main} class="stack" tabindex="-1">${error ? html`<${WayBack} title="This page cannot be shown" text=${error.message} />` : html`<${Decoded} ...${props} />`}</main>`;
 }
 
 function App() {
@@ -73,7 +77,7 @@ function App() {
       !isReachable.value &&
       html`<p class="offline" role="alert">The server cannot be reached, so this may be out of date. Trying again…</p>`
     }
-    <${Main} key=${identity} View=${View} id=${id && decodeURIComponent(id)} query=${query} />
+    <${Main} key=${identity} View=${View} id=${id} query=${query} />
     <${Dialogs} />
     ${
       failure.value &&

@@ -9,13 +9,7 @@ import { Form } from "./forms.js";
 const VIDEOS_A_PAGE = 100;
 const MOST_SPANS = 6;
 const sum = (tallies, name) => tallies.reduce((total, tally) => total + tally[name], 0);
-const didNotHappen = (activity) => [
-  html`<b>${activity}</b>`,
-  html`<span class="muted">did not happen</span>`,
-  "",
-  "",
-  "",
-];
+const didNotHappen = (activity) => [html`<b>${activity}</b> <small>did not happen</small>`, 0];
 
 /** `rowsOf(summaries)` gives the table's rows. The activities that were asked about are in the address. */
 function Summary({ of, version, headers, rowsOf }) {
@@ -29,7 +23,7 @@ function Summary({ of, version, headers, rowsOf }) {
     <${Form} onSubmit=${async (values) => setQuery(values)}>
       <div class="row">
         <input name="activities" aria-label="Activities" defaultValue=${activities}
-          placeholder="Everything, or your own words: sitting down, cooking" />
+          placeholder="All, or such as: sitting down, cooking" />
         <button>Count</button>
       </div>
     <//>
@@ -66,27 +60,30 @@ export function VideoSummary({ player, pane: { graph, things, filter, events }, 
       own.sort((a, b) => a.subject - b.subject);
       const row = ({ subject, subject_label, count, total_s, spans }) => {
         const who = things.get(subject)?.name ?? firstName(subject_label) ?? "someone";
-        return [html`<b>${activity}</b>`, who, count, duration(total_s), some(spans, seek)];
+        return [html`<b>${activity}</b> <small>${who}</small>`, count, duration(total_s), some(spans, seek)];
       };
       return happened ? own.map(row) : [didNotHappen(activity)];
     });
   const of = { video_id: graph.video.id, model: graph.model, min_score: filter.min_score };
-  return html`<${Summary} of=${of} version=${version} rowsOf=${rowsOf} headers=${["Activity", "Who", "Times", "Total", "When"]} />`;
+  return html`<${Summary} of=${of} version=${version} rowsOf=${rowsOf} headers=${["Activity", "Times", "Total", "When"]} />`;
 }
 
 export function DatasetSummary({ dataset, model, version }) {
   function rowsOf(summaries, isAsked) {
     const tallies = summaries.flatMap(({ video, activities }) => activities.map((tally) => ({ ...tally, video })));
     const groups = [...Map.groupBy(tallies, ({ activity }) => activity)];
-    if (!isAsked) groups.sort(([, a], [, b]) => sum(b, "total_s") - sum(a, "total_s"));
+    if (!isAsked)
+      groups.sort(([, a], [, b]) => sum(b, "total_s") - sum(a, "total_s") || sum(b, "count") - sum(a, "count"));
     const open = ({ video, spans }) =>
       html`<a href=${link("videos", video.id, { model, t: spans[0]?.start_s })}>${video.name}</a>`;
     return groups.map(([activity, all]) => {
       const own = all.filter(({ happened }) => happened);
       if (!own.length) return didNotHappen(activity);
-      return [html`<b>${activity}</b>`, own.length, sum(own, "count"), duration(sum(own, "total_s")), some(own, open)];
+      const title = html`<b>${activity}</b> <small>in ${counted(own.length, "video")}</small>`;
+      const totalS = sum(own, "total_s"); // of pictures, none
+      return [title, sum(own, "count"), totalS > 0 && duration(totalS), some(own, open)];
     });
   }
-  const headers = ["Activity", "Videos", "Times", "Total", "Where"];
+  const headers = ["Activity", "Times", "Total", "Where"];
   return html`<${Summary} of=${{ dataset, model }} version=${version} rowsOf=${rowsOf} headers=${headers} />`;
 }

@@ -17,13 +17,14 @@ export function Diagram({ scene: { objects, statements } }) {
     .sort((a, b) => a.left - b.left || a.right.localeCompare(b.right) || a.predicate.localeCompare(b.predicate))
     .map((edge, index) => ({ ...edge, y: (index + 0.7) * ROW_HEIGHT }));
   const involved = involvedIds(edges);
-  const chips = objects
-    .filter(({ id }) => !involved.has(id))
-    .map(({ id, name }) => html`<span class="chip" style=${{ "--colour": colourOf(id) }}>${name}</span>`);
+  const others = objects.filter(({ id }) => !involved.has(id));
+  const kinds = [...Map.groupBy(others, ({ label }) => firstName(label))]
+    .map(([kind, { length }]) => (length > 1 ? `${kind} ×${length}` : kind))
+    .sort();
   return html`<div class="diagram">
     ${edges.length ? html`<${Drawing} edges=${edges} />` : html`<p class="muted">Nothing happens in this frame.</p>`}
     ${statements.length > MOST_ROWS && html`<small>and ${statements.length - MOST_ROWS} more, with lower scores</small>`}
-    <div class="row">${chips}</div>
+    ${kinds.length > 0 && html`<small>${edges.length ? "Also in view" : "In view"}: ${kinds.join(", ")}</small>`}
   </div>`;
 }
 

@@ -53,18 +53,25 @@ export function Overlay({ scene: { objects, statements } }) {
     const [x, y] = centreOf(endsOf(pair));
     return html`<${Label} class="relation" rank="2" at=${[x, y]} shift="${percent(-x)} -50%">${pair.words.join(", ")}<//>`;
   };
-  const name = ({ id, name, box }) =>
-    html`<${Label} class="name" rank=${involved.has(id) ? 0 : 3} at=${box} colour=${colourOf(id)}>${name}<//>`;
-  const action = ({ subject, predicate, object_name }, index) =>
-    html`<${Label} class="action" rank="1" at=${boxOf.get(subject)} shift="0 ${percent(1.05 * (index + 1))}" colour=${colourOf(subject)}>
-      ${phrase(predicate, object_name)}
-    <//>`;
+  // What takes part in no event recedes, unless nothing does.
+  const isIdle = (id) => statements.length > 0 && !involved.has(id);
+  const outline = ({ id, name, box }) =>
+    html`<div class="box ${isIdle(id) ? "idle" : ""}" data-name=${name} style=${{ ...boxStyle(box), "--colour": colourOf(id) }} />`;
+  const name = ({ id, name, label, box }) =>
+    isIdle(id)
+      ? html`<${Label} class="idle" rank="3" at=${box}>${firstName(label)}<//>`
+      : html`<${Label} class="name" rank="0" at=${box} shift="0 -100%" colour=${colourOf(id)}>${name}<//>`;
+  const action = ([subject, own]) => {
+    const [left, , , bottom] = boxOf.get(subject);
+    const words = own.slice(0, MOST_WORDS).map(({ predicate, object_name }) => phrase(predicate, object_name));
+    return html`<${Label} class="action" rank="1" at=${[left, bottom]} colour=${colourOf(subject)}>${words.join(", ")}<//>`;
+  };
 
   return html`<div ref=${element} class="overlay" aria-hidden="true">
-    ${objects.map(({ id, name, box }) => html`<div class="box" data-name=${name} style=${{ ...boxStyle(box), "--colour": colourOf(id) }} />`)}
+    ${objects.map(outline)}
     <svg>${pairs.map(line)}</svg>
     ${objects.map(name)}
-    ${[...Map.groupBy(actions, ({ subject }) => subject).values()].map((own) => own.slice(0, MOST_WORDS).map(action))}
+    ${[...Map.groupBy(actions, ({ subject }) => subject)].map(action)}
     ${pairs.map(relation)}
   </div>`;
 }

@@ -68,7 +68,7 @@ export function drawBox(player, { time_s = player.timeS.peek(), label, box = nul
 }
 
 function describe({ kind, triplet, sentence, label, box, time_s, start_s, end_s, replacement }) {
-  if (kind === "event") return `False: ${phrase(...triplet)}, ${span({ start_s, end_s })}`;
+  if (kind === "event") return `False: ${phrase(...triplet)}${end_s ? `, ${span({ start_s, end_s })}` : ""}`;
   if (kind === "triplet")
     return replacement ? `${phrase(...triplet)} → ${phrase(...replacement)}` : `Rejected ${phrase(...triplet)}`;
   if (kind === "box")

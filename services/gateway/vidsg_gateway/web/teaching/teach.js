@@ -118,7 +118,7 @@ export function Unsure({ video, model, stretches, index }) {
   const say = () =>
     sayWhatHappens(video, { start_s, end_s }, { text: sentenceOf("person", predicate), onSaved: () => go(next) });
   const refuse = () => deny(video, ["person", predicate, null], { start_s, end_s }).then(() => go(next));
-  const text = html`<small>${index + 1} of ${stretches.length}</small> Is someone <${Triplet} words=${[null, predicate]} /> at ${span({ start_s, end_s })}?`;
+  const text = html`<small>${index + 1} of ${stretches.length}</small> Is someone <${Triplet} words=${[null, predicate]} /> ${video.is_still ? "in this picture" : `at ${span({ start_s, end_s })}`}?`;
   return html`<${Note} text=${text}>
     <${Button} class="primary" onClick=${say}>Yes<//><${Button} onClick=${refuse}>No<//>
     <a class="button" href=${next}>${isLast ? "Skip, and train again" : "Skip"}</a>

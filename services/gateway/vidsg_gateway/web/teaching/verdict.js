@@ -25,18 +25,20 @@ export function Verdict({ assessment: { verdict, summary, before, after, predica
       `${after[name].toFixed(0)}%`,
     ]);
   const row = ({ predicate, wordings, videos, before, after, verdict, keeps_base }) => [
-    html`<b title=${wordings.join(", ")}>${firstName(predicate)}</b>`,
+    html`<div class="row">
+      <b title=${wordings.join(", ")}>${firstName(predicate)}</b><${VerdictTag} verdict=${verdict} />
+      ${keeps_base && html`<small>as in the base</small>`}
+    </div>`,
     videos,
     `${before.found} → ${after.found}`,
     `${before.falsely_raised} → ${after.falsely_raised}`,
-    html`<${VerdictTag} verdict=${verdict} />${keeps_base && html` <small>the base's scores stay</small>`}`,
   ];
   return html`<${Card} title=${html`Against its base: <${VerdictTag} verdict=${verdict} />`}>
     <p>${summary}</p>
     ${figures && html`<${Table} label="Held-out scores" headers=${[`On ${counted(held_out_videos, "held-out video")}`, "Base", "Trained"]} rows=${figures} />`}
     ${
       predicates?.length > 0 &&
-      html`<${Table} label="Each action" headers=${["Action", "Videos", "Found", "Falsely raised", "Verdict"]} rows=${predicates.map(row)} />`
+      html`<${Table} label="Each action" headers=${["Action", "Videos", "Found", "Falsely raised"]} rows=${predicates.map(row)} />`
     }
   <//>`;
 }
@@ -44,7 +46,7 @@ export function Verdict({ assessment: { verdict, summary, before, after, predica
 export function CaptionNext({ model, stretches }) {
   const tile = (stretch, index) =>
     html`<${Tile} href=${unsureLink(model, stretches, index)} videoId=${stretch.video_id}
-      timeS=${(stretch.start_s + stretch.end_s) / 2} badge=${span(stretch)}>
+      timeS=${(stretch.start_s + stretch.end_s) / 2} badge=${stretch.end_s > 0 && span(stretch)}>
       <b>${firstName(stretch.predicate)}?</b><small>${stretch.video_name}</small>
     <//>`;
   return html`

@@ -74,7 +74,7 @@ export function HomeView({ query }) {
       ${current && html`<${JobProgress} job=${current} />`}
       <div class="row">
         ${names.length > 1 && html`<${Select} label="Model" choices=${names} value=${model} onChoose=${(model) => setQuery({ model })} />`}
-        <${DatasetField} label="Keep in a data set" placeholder="Not kept: deleted after a day" onInput=${onInput} />
+        <${DatasetField} label="Keep in a data set" placeholder="Not kept" onInput=${onInput} />
       </div>
     </section>
     <${Recent} />
@@ -89,7 +89,8 @@ function Recent() {
     const isUnderWay = job && !job.ended_at;
     const model = isUnderWay || video.models.includes(job?.model) ? job.model : video.models[0];
     const hasFailed = job && !model && job.state !== "succeeded";
-    return html`<${Tile} key=${video.id} href=${hasFailed ? link("jobs", job.id) : link("videos", video.id, { model })} videoId=${video.id}>
+    return html`<${Tile} key=${video.id} href=${hasFailed ? link("jobs", job.id) : link("videos", video.id, { model })} videoId=${video.id}
+      timeS=${(video.duration_s ?? 0) / 2}>
       <b>${video.name}</b>
       ${(isUnderWay || hasFailed) && html`<p><${JobState} job=${job} /> ${isUnderWay && html`<small>${stageOf(job)}</small>`}</p>`}
       <small>${[video.dataset ?? "not kept", model !== "default" && model, moment(video.created_at)].filter(Boolean).join(" · ")}</small>

@@ -7,7 +7,7 @@ import { Card, Heading, Note, Notice, Table, Triplet } from "../parts/basics.js"
 import { Button, Select } from "../parts/forms.js";
 import { Diagram } from "../player/diagram.js";
 import { BoxField } from "../player/drawing.js";
-import { NO_FRAME, sceneOfFrame, thingsIn } from "../player/frames.js";
+import { NO_FRAME, sceneOfFrame } from "../player/frames.js";
 import { Overlay } from "../player/overlay.js";
 import { Media } from "../player/screen.js";
 import { Zones } from "../player/zones.js";
@@ -83,7 +83,8 @@ export function LiveView({ query }) {
 /** Boxes are drawn on the picture that they were found in. The camera itself is inset. */
 function Watching({ camera, feed }) {
   const frame = feed.frame.value;
-  const scene = sceneOfFrame(frame ?? NO_FRAME, thingsIn([frame ?? NO_FRAME]));
+  const things = new Map(frame?.objects.map(({ id, label }) => [id, { name: `${firstName(label)} ${id}` }]));
+  const scene = sceneOfFrame(frame ?? NO_FRAME, things);
   const skippedCount = feed.skippedCount.value;
   return html`<div class="viewer">
     <div class="screen">

@@ -112,7 +112,9 @@ function FilteredOut({ q, onUnfilter }) {
 }
 
 function Hit({ hit, q }) {
-  const { video, dataset, model, events, objects, score } = hit;
+  const { video, dataset, model, events, objects } = hit;
+  // A hit's own score is raised by its appearance, but the lowest score applies to its labels too.
+  const score = Math.min(...[hit, ...events, ...objects].map(({ score }) => score));
   const shown = events[0] ?? hit;
   const line = (event, index) =>
     html`<p>${index > 0 && "then "}<${Triplet} words=${[event.subject_label, event.predicate, event.object_label]} /></p>`;
