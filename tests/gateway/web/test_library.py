@@ -28,13 +28,13 @@ def test_a_result_says_that_it_expires_and_can_be_kept(page, gateway, clip, tmp_
     expect(page.locator(".tile")).to_contain_text(MARKUP)
     row = page.get_by_role("row", name="sitting down")
     expect(row).to_have_text(f"sitting down in 1 video12.0 s{MARKUP}.mp4")
-    page.get_by_label("Activities").fill("someone holds a cup, juggling")
+    page.get_by_label("Activities").fill("someone holds a cup, sitting down, juggling")
     press(page, "Count")
-    expect(page.locator("tbody b")).to_have_text(["someone holds a cup", "juggling"])
+    expect(page.locator("tbody b")).to_have_text(["someone holds a cup", "sitting down", "juggling"])
     expect(page.get_by_role("row", name="juggling")).to_contain_text("did not happen")
-    page.get_by_role("row", name="holds a cup").get_by_role("link").click()
+    row.get_by_role("link").click()
     wait_for_picture(page)
-    assert video_time_s(page) == 0.5
+    assert video_time_s(page) == 3
 
 
 def test_every_dropped_file_is_predicted_and_a_name_typed_meanwhile_keeps_them(page, gateway, tmp_path):
@@ -57,7 +57,8 @@ def test_recent_is_live_and_complete_and_opens_each_tile_with_its_own_model(page
     expect(page.locator(".tile").first).to_contain_text("running")
     press(page, "Show more")
     expect(page.locator(".tile", has_text=".png")).to_have_count(25)
-    page.wait_for_load_state("networkidle")
+    page.locator(".tile").last.scroll_into_view_if_needed()
+    expect(page.locator(".tile img").last).to_have_js_property("naturalWidth", 32)
     gateway.http.delete(f"/v1/videos/{earlier[0]['id']}")
     staged.may_predict.set()
     expect(page.locator(".tile .tag")).to_have_count(0)

@@ -52,6 +52,7 @@ def labelled(page, gateway, video_id):
 
 
 def test_the_teaching_loop(page, gateway, video_id):
+    gateway.add(name="uncaptioned.png", dataset="kitchen")
     page.goto(f"{gateway.url}/#/videos/{video_id}")
     wait_for_picture(page)
     drag(page, page.locator(".track").last, (0.255, 0.5), (0.755, 0.5))
@@ -74,6 +75,8 @@ def test_the_teaching_loop(page, gateway, video_id):
 
     page.get_by_role("link", name="Train on kitchen").click()
     press(page, "Start training")
+    expect(page.locator(".heading .tag")).to_have_text("done, without 1 of 2")
+    expect(page.get_by_role("group", name="Videos that were left out")).to_contain_text("uncaptioned.png")
     page.get_by_role("link", name="Read the model card").click()
     expect(page.get_by_role("heading", name="Against its base: better")).to_be_visible()
     expect(page.get_by_role("row", name="F1")).to_contain_text("30%70%")

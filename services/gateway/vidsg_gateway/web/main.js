@@ -55,7 +55,10 @@ function Main(props) {
     dialog.value = failure.value = null;
     if (!main.current.contains(document.activeElement)) main.current.focus({ preventScroll: true });
   }, []);
-  return html`<main ref=${main} class="stack" tabindex="-1">${error ? html`<${WayBack} title="This page cannot be shown" text=${error.message} />` : html`<${Decoded} ...${props} />`}</main>`;
+  const content = error
+    ? html`<${WayBack} title="This page cannot be shown" text=${error.message} />`
+    : html`<${Decoded} ...${props} />`;
+  return html`<main ref=${main} class="stack" tabindex="-1">${content}</main>`;
 }
 
 function App() {
@@ -82,8 +85,8 @@ function App() {
     ${
       failure.value &&
       html`<div class="toast" role="alert">
-      <span>${failure.value}</span><button class="quiet" onClick=${() => (failure.value = null)}>Dismiss</button>
-    </div>`
+        <span>${failure.value}</span><button class="quiet" onClick=${() => (failure.value = null)}>Dismiss</button>
+      </div>`
     }
   `;
 }

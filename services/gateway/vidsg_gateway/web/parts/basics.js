@@ -9,7 +9,10 @@ export function useTitle(title) {
 export function Heading({ title, note, children }) {
   useTitle(title);
   return html`<div class="heading">
-    <div><h1>${title}</h1>${note && html`<p class="muted">${note}</p>`}</div>
+    <div>
+      <h1>${title}</h1>
+      ${note && html`<p class="muted">${note}</p>`}
+    </div>
     <div class="row">${children}</div>
   </div>`;
 }
@@ -20,26 +23,50 @@ export const Card = ({ title, children }) =>
 /** In place of content. Its children are the ways on. */
 export const Notice = ({ title, text, level = "h2", children }) =>
   html`<div class="notice">
-    <${level}>${title}<//>${text && html`<p class="muted">${text}</p>`}<div class="row">${children}</div>
+    <${level}>${title}<//>${text && html`<p class="muted">${text}</p>`}
+    <div class="row">${children}</div>
   </div>`;
 
 /** Above content that it is about. */
 export const Note = ({ text, kind = "", children }) =>
-  html`<div class="note ${kind}"><p>${text}</p><div class="row">${children}</div></div>`;
+  html`<div class="note ${kind}">
+    <p>${text}</p>
+    <div class="row">${children}</div>
+  </div>`;
 
 /** A line of a list, with its buttons. */
-export const Item = ({ text, children }) => html`<div class="item"><div>${text}</div>${children}</div>`;
+export const Item = ({ text, children }) =>
+  html`<div class="item">
+    <div>${text}</div>
+    ${children}
+  </div>`;
 
 export const Triplet = ({ words: [subject, predicate, object] }) =>
-  html`<span>${subject && `${firstName(subject)} `}<b class="predicate">${firstName(predicate)}</b>${
-    object && ` ${firstName(object)}`
-  }</span>`;
+  html`<span
+    >${subject && `${firstName(subject)} `}<b class="predicate">${firstName(predicate)}</b>${
+      object && ` ${firstName(object)}`
+    }</span
+  >`;
 
 export const Table = ({ label, headers, rows }) =>
   html`<div class="scrolls" tabindex="0" role="group" aria-label=${label}>
     <table>
-      ${headers && html`<thead><tr>${headers.map((header) => html`<th>${header}</th>`)}</tr></thead>`}
-      <tbody>${rows.map((cells) => html`<tr>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`)}</tbody>
+      ${
+        headers &&
+        html`<thead>
+          <tr>
+            ${headers.map((header) => html`<th>${header}</th>`)}
+          </tr>
+        </thead>`
+      }
+      <tbody>
+        ${rows.map(
+          (cells) =>
+            html`<tr>
+              ${cells.map((cell) => html`<td>${cell}</td>`)}
+            </tr>`,
+        )}
+      </tbody>
     </table>
   </div>`;
 

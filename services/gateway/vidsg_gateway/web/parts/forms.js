@@ -31,7 +31,9 @@ export const objection = (message) => Object.assign(new Error(message), { title:
 
 export function Button({ onClick, children, ...attributes }) {
   const [isBusy, run] = useWork((message) => (failure.value = message));
-  return html`<button type="button" aria-busy=${isBusy} onClick=${() => run(onClick)} ...${attributes}>${children}</button>`;
+  return html`<button type="button" aria-busy=${isBusy} onClick=${() => run(onClick)} ...${attributes}>
+    ${children}
+  </button>`;
 }
 
 /** `onSubmit(values, { data, signal })`; `signal` aborts if the form goes. A failure keeps what was typed. */
@@ -60,7 +62,9 @@ export const Field = ({ label, children, ...attributes }) =>
 export const SecondsField = (attributes) => html`<${Field} type="number" min="0" step="any" ...${attributes} />`;
 
 export const Check = ({ label, note, ...attributes }) =>
-  html`<label class="check"><input type="checkbox" ...${attributes} />${label}${note && html`<small>${note}</small>`}</label>`;
+  html`<label class="check"
+    ><input type="checkbox" ...${attributes} />${label}${note && html`<small>${note}</small>`}</label
+  >`;
 
 /** `choices` are values, or [value, label] pairs. Give `value` and `onChoose`, or, in a form, `name` and `initial`. */
 export function Select({ label, choices, initial, onChoose, ...attributes }) {
@@ -71,7 +75,11 @@ export function Select({ label, choices, initial, onChoose, ...attributes }) {
         html`<option key=${value} value=${value} defaultSelected=${value === initial}>${text}</option>`,
     );
   const onChange = ({ target }) => onChoose?.(target.value);
-  return html`<${Field} label=${label}><select onChange=${onChange} ...${attributes}>${options}</select><//>`;
+  return html`<${Field} label=${label}
+    ><select onChange=${onChange} ...${attributes}>
+      ${options}
+    </select><//
+  >`;
 }
 
 /** For `ref`. The `autofocus` attribute works only once for each page load. */

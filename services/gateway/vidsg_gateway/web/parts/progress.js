@@ -34,9 +34,13 @@ export function useJob() {
   return [job && html`<${JobProgress} job=${job} />`, follow];
 }
 
-export function JobState({ job: { state, ended_at, counts } }) {
+/** Such a job leaves out the videos that have no captions, which is no failure of its own. */
+export const learnsFromCaptions = (kind) => kind === "train" || kind === "label";
+
+export function JobState({ job: { kind, state, ended_at, counts } }) {
   if (!ended_at && !isReachable.value) return html`<span class="tag queued">unknown</span>`;
   if (state !== "succeeded" || !counts.items_failed) return html`<span class="tag ${state}">${state}</span>`;
-  const kind = counts.items_failed < counts.items ? "partly" : "failed";
-  return html`<span class="tag ${kind}">${counts.items_failed} of ${counts.items} failed</span>`;
+  const share = `${counts.items_failed} of ${counts.items}`;
+  const text = learnsFromCaptions(kind) ? `done, without ${share}` : `${share} failed`;
+  return html`<span class="tag ${counts.items_failed < counts.items ? "partly" : "failed"}">${text}</span>`;
 }

@@ -22,8 +22,12 @@ function Summary({ of, version, headers, rowsOf }) {
   return html`<${Card} title="Summary">
     <${Form} onSubmit=${async (values) => setQuery(values)}>
       <div class="row">
-        <input name="activities" aria-label="Activities" defaultValue=${activities}
-          placeholder="All, or such as: sitting down, cooking" />
+        <input
+          name="activities"
+          aria-label="Activities"
+          defaultValue=${activities}
+          placeholder="All, or such as: sitting down, cooking"
+        />
         <button>Count</button>
       </div>
     <//>
@@ -33,14 +37,26 @@ function Summary({ of, version, headers, rowsOf }) {
         ? html`<${Table} label="Summary" headers=${headers} rows=${rows} />`
         : html`<p class="muted">No events to count.</p>`)
     }
-    ${unpredicted.length > 0 && html`<p class="muted">Left out: ${counted(unpredicted.length, "video")} that ${of.model} has not predicted.</p>`}
-    ${list.more && html`<button type="button" onClick=${list.more}>These are the first ${list.data.items.length + unpredicted.length} videos. Count more</button>`}
+    ${
+      unpredicted.length > 0 &&
+      html`<p class="muted">
+        ${`Left out: ${counted(unpredicted.length, "video")} that ${of.model} has not predicted.`}
+      </p>`
+    }
+    ${
+      list.more &&
+      html`<button type="button" onClick=${list.more}>
+        ${`Only ${list.data.items.length} videos are counted. Count more`}
+      </button>`
+    }
   <//>`;
 }
 
 function some(items, draw) {
   const rest = items.length - MOST_SPANS;
-  return html`<div class="row">${items.slice(0, MOST_SPANS).map(draw)}${rest > 0 && html`<small>and ${rest} more</small>`}</div>`;
+  return html`<div class="row">
+    ${items.slice(0, MOST_SPANS).map(draw)}${rest > 0 && html`<small>and ${rest} more</small>`}
+  </div>`;
 }
 
 /** Unless activities are asked about, it has only those of the events that pass the filter. */
@@ -65,7 +81,12 @@ export function VideoSummary({ player, pane: { graph, things, filter, events }, 
       return happened ? own.map(row) : [didNotHappen(activity)];
     });
   const of = { video_id: graph.video.id, model: graph.model, min_score: filter.min_score };
-  return html`<${Summary} of=${of} version=${version} rowsOf=${rowsOf} headers=${["Activity", "Times", "Total", "When"]} />`;
+  return html`<${Summary}
+    of=${of}
+    version=${version}
+    rowsOf=${rowsOf}
+    headers=${["Activity", "Times", "Total", "When"]}
+  />`;
 }
 
 export function DatasetSummary({ dataset, model, version }) {

@@ -12,7 +12,9 @@ export const Tile = ({ href, videoId, timeS = 0, badge, children }) =>
   html`<a class="tile" href=${href}>
     ${
       videoId &&
-      html`<div class="thumbnail"><${Thumbnail} videoId=${videoId} timeS=${timeS} />${badge && html`<span>${badge}</span>`}</div>`
+      html`<div class="thumbnail">
+        <${Thumbnail} videoId=${videoId} timeS=${timeS} />${badge && html`<span>${badge}</span>`}
+      </div>`
     }
     <div>${children}</div>
   </a>`;

@@ -48,7 +48,12 @@ export function DropZone({ title, note, onFiles }) {
     else take([...dataTransfer.files]);
   }
   return html`
-    <label class="drop ${isOver ? "over" : ""}" onDragOver=${() => setOver(true)} onDragLeave=${() => setOver(false)} onDrop=${onDrop}>
+    <label
+      class="drop ${isOver ? "over" : ""}"
+      onDragOver=${() => setOver(true)}
+      onDragLeave=${() => setOver(false)}
+      onDrop=${onDrop}
+    >
       <input type="file" multiple onChange=${onChange} />
       <span class="plus" aria-hidden="true">+</span><b>${title}</b><span class="muted">${note}</span>
     </label>

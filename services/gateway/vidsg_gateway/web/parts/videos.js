@@ -51,8 +51,11 @@ export function VideoHeading({ video, children }) {
     <${Heading} title=${video.name} note=${[`${facts.filter(Boolean).join(" · ")} · `, home]}>
       <nav class="tabs" aria-label="Views of this video">${Object.entries(TABS).map(tab)}</nav>
       ${children}
-      <${DeleteButton} name=${video.name} onDelete=${discard}
-        consequence="Its file, captions, corrections and results are deleted too." />
+      <${DeleteButton}
+        name=${video.name}
+        onDelete=${discard}
+        consequence="Its file, captions, corrections and results are deleted too."
+      />
     <//>
     ${!video.dataset && html`<${KeepNote} video=${video} />`}
   `;

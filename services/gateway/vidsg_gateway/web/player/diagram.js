@@ -23,7 +23,9 @@ export function Diagram({ scene: { objects, statements } }) {
     .sort();
   return html`<div class="diagram">
     ${edges.length ? html`<${Drawing} edges=${edges} />` : html`<p class="muted">Nothing happens in this frame.</p>`}
-    ${statements.length > MOST_ROWS && html`<small>and ${statements.length - MOST_ROWS} more, with lower scores</small>`}
+    ${
+      statements.length > MOST_ROWS && html`<small>and ${statements.length - MOST_ROWS} more, with lower scores</small>`
+    }
     ${kinds.length > 0 && html`<small>${edges.length ? "Also in view" : "In view"}: ${kinds.join(", ")}</small>`}
   </div>`;
 }
@@ -49,15 +51,21 @@ function Drawing({ edges }) {
     const start = `M${x1} ${y1}h8C${x1 + 28} ${y1} ${x1 + 14} ${y} ${x1 + 38} ${y}H${x2 - 38}`;
     return html`<g class="edge">
       <path d=${right ? `${start}C${x2 - 14} ${y} ${x2 - 28} ${y2} ${x2 - 8} ${y2}h8` : start} />
-      ${right ? html`<path class="arrow" d="M${x2 - 38} ${y}l-8-4v8z" />` : html`<circle cx=${x2 - 38} cy=${y} r="3" />`}
+      ${
+        right ? html`<path class="arrow" d="M${x2 - 38} ${y}l-8-4v8z" />` : html`<circle cx=${x2 - 38} cy=${y} r="3" />`
+      }
       <text x=${WIDTH / 2} y=${y - 8}>${firstName(predicate)}<tspan dx="5">${scoreText(score)}</tspan></text>
     </g>`;
   };
   const spoken = edges.map((edge) => phrase(edge.subject_name, edge.predicate, edge.object_name)).join("; ");
   return html`<svg viewBox="0 0 ${WIDTH} ${height}" role="img" aria-label=${spoken}>
     ${edges.map(edge)}
-    ${[...lefts.values()].map(({ y, edge }) => html`<${Node} x=${0} y=${y} name=${edge.subject_name} id=${edge.subject} />`)}
-    ${[...rights.values()].map(({ y, edge }) => html`<${Node} x=${x2} y=${y} name=${edge.object_name} id=${edge.object} />`)}
+    ${[...lefts.values()].map(
+      ({ y, edge }) => html`<${Node} x=${0} y=${y} name=${edge.subject_name} id=${edge.subject} />`,
+    )}
+    ${[...rights.values()].map(
+      ({ y, edge }) => html`<${Node} x=${x2} y=${y} name=${edge.object_name} id=${edge.object} />`,
+    )}
   </svg>`;
 }
 

@@ -32,13 +32,27 @@ export function BoxField({ aspect, box, children }) {
     setSides([Math.min(x1, x2), Math.min(y1, y2), Math.max(x1, x2), Math.max(y1, y2)].map(inPercent));
   }
   const field = (side, index) =>
-    html`<${Field} label="${side[0].toUpperCase() + side.slice(1)}, %" name=${side} type="number" min="0" max="100" step="any" required
-      value=${sides[index]} onInput=${({ target }) => setSides(sides.with(index, target.value))} />`;
+    html`<${Field}
+      label="${side[0].toUpperCase() + side.slice(1)}, %"
+      name=${side}
+      type="number"
+      min="0"
+      max="100"
+      step="any"
+      required
+      value=${sides[index]}
+      onInput=${({ target }) => setSides(sides.with(index, target.value))}
+    />`;
   const style = { ...boxStyle(sides.map((side) => side / 100)), "--colour": "#ffd23f" };
   return html`
     <p class="muted">Drag a box on the picture, or type its sides.</p>
     <div class="stage">
-      <div class="picture drawable" style=${{ "--aspect": aspect }} onPointerDown=${onPointerDown} onPointerMove=${onPointerMove}>
+      <div
+        class="picture drawable"
+        style=${{ "--aspect": aspect }}
+        onPointerDown=${onPointerDown}
+        onPointerMove=${onPointerMove}
+      >
         ${children}${sides.every(Boolean) && html`<div class="box" style=${style} />`}
       </div>
     </div>

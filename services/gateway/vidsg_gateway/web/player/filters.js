@@ -29,13 +29,23 @@ export function Filters({ panes, filter }) {
     // A filter that came with the address applies even if this graph lacks it, and so must show.
     const stray = value && !choices[name].some(([known]) => known === value) ? [value] : [];
     const all = [["", "All"], ...choices[name], ...stray];
-    return html`<${Select} label=${label} choices=${all} value=${value} onChoose=${(chosen) => setQuery({ [name]: chosen })} />`;
+    return html`<${Select}
+      label=${label}
+      choices=${all}
+      value=${value}
+      onChoose=${(chosen) => setQuery({ [name]: chosen })}
+    />`;
   }
   return html`
     ${choice("subject", "Who")}${choice("predicate", "Does")}${choice("object", "Object")}
     <${Field} label="Lowest score ${filter.min_score.toFixed(2)}">
-      <input type="range" max="1" step="0.01" value=${filter.min_score}
-        onInput=${({ target }) => setQuery({ min_score: target.valueAsNumber || null })} />
+      <input
+        type="range"
+        max="1"
+        step="0.01"
+        value=${filter.min_score}
+        onInput=${({ target }) => setQuery({ min_score: target.valueAsNumber || null })}
+      />
     <//>
   `;
 }

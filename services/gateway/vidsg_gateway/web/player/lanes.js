@@ -28,8 +28,16 @@ export function groupsOf(events, things, { describe, picked, onPick } = {}) {
     );
     const style = { "--colour": colourOf(id) };
     const title = onPick
-      ? html`<button type="button" class="chip" style=${style} title="Show only this one" aria-pressed=${picked === id}
-          onClick=${() => onPick(picked === id ? null : id)}>${who}</button>`
+      ? html`<button
+          type="button"
+          class="chip"
+          style=${style}
+          title="Show only this one"
+          aria-pressed=${picked === id}
+          onClick=${() => onPick(picked === id ? null : id)}
+        >
+          ${who}
+        </button>`
       : html`<span class="chip" style=${style}>${who}</span>`;
     return { key: id, title, lanes };
   });

@@ -23,7 +23,13 @@ export function Locate({ player, models }) {
   const spans = result && html`<div class="row">${result.spans.map(choice)}</div>`;
   const missing = html`
     <p role="status">“${result?.sentence}” was not found in this video.</p>
-    ${result?.spans.length > 0 && html`<details><summary>Nearest misses</summary>${spans}</details>`}
+    ${
+      result?.spans.length > 0 &&
+      html`<details>
+        <summary>Nearest misses</summary>
+        ${spans}
+      </details>`
+    }
   `;
   return html`<${Card} title="Find a moment">
     <${Form} onSubmit=${locate}>
@@ -32,8 +38,8 @@ export function Locate({ player, models }) {
         ${
           models.length > 0 &&
           html`<select name="model" aria-label="Locating model">
-          ${["default", ...models].map((name) => html`<option>${name}</option>`)}
-        </select>`
+            ${["default", ...models].map((name) => html`<option>${name}</option>`)}
+          </select>`
         }
         <button>Locate</button>
       </div>

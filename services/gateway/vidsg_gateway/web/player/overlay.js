@@ -51,12 +51,18 @@ export function Overlay({ scene: { objects, statements } }) {
   };
   const relation = (pair) => {
     const [x, y] = centreOf(endsOf(pair));
-    return html`<${Label} class="relation" rank="2" at=${[x, y]} shift="${percent(-x)} -50%">${pair.words.join(", ")}<//>`;
+    return html`<${Label} class="relation" rank="2" at=${[x, y]} shift="${percent(-x)} -50%"
+      >${pair.words.join(", ")}<//
+    >`;
   };
   // What takes part in no event recedes, unless nothing does.
   const isIdle = (id) => statements.length > 0 && !involved.has(id);
   const outline = ({ id, name, box }) =>
-    html`<div class="box ${isIdle(id) ? "idle" : ""}" data-name=${name} style=${{ ...boxStyle(box), "--colour": colourOf(id) }} />`;
+    html`<div
+      class="box ${isIdle(id) ? "idle" : ""}"
+      data-name=${name}
+      style=${{ ...boxStyle(box), "--colour": colourOf(id) }}
+    />`;
   const name = ({ id, name, label, box }) =>
     isIdle(id)
       ? html`<${Label} class="idle" rank="3" at=${box}>${firstName(label)}<//>`
@@ -64,15 +70,15 @@ export function Overlay({ scene: { objects, statements } }) {
   const action = ([subject, own]) => {
     const [left, , , bottom] = boxOf.get(subject);
     const words = own.slice(0, MOST_WORDS).map(({ predicate, object_name }) => phrase(predicate, object_name));
-    return html`<${Label} class="action" rank="1" at=${[left, bottom]} colour=${colourOf(subject)}>${words.join(", ")}<//>`;
+    return html`<${Label} class="action" rank="1" at=${[left, bottom]} colour=${colourOf(subject)}
+      >${words.join(", ")}<//
+    >`;
   };
 
   return html`<div ref=${element} class="overlay" aria-hidden="true">
     ${objects.map(outline)}
     <svg>${pairs.map(line)}</svg>
-    ${objects.map(name)}
-    ${[...Map.groupBy(actions, ({ subject }) => subject)].map(action)}
-    ${pairs.map(relation)}
+    ${objects.map(name)} ${[...Map.groupBy(actions, ({ subject }) => subject)].map(action)} ${pairs.map(relation)}
   </div>`;
 }
 

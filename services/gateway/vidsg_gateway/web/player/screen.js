@@ -70,11 +70,25 @@ function Controls({ player }) {
   const setVolume = ({ target }) => Object.assign(media, { volume: target.valueAsNumber, muted: false });
   return html`
     <${IconButton} name=${media.paused ? "Play" : "Pause"} onClick=${() => player.toggle()} />
-    <input type="range" aria-label="Time" aria-valuetext=${clock(timeS)} max=${durationS} step="0.1" value=${timeS}
-      onInput=${({ target }) => player.seek(target.valueAsNumber)} />
+    <input
+      type="range"
+      aria-label="Time"
+      aria-valuetext=${clock(timeS)}
+      max=${durationS}
+      step="0.1"
+      value=${timeS}
+      onInput=${({ target }) => player.seek(target.valueAsNumber)}
+    />
     <span class="time">${clock(timeS)} / ${clock(durationS)}</span>
     <${IconButton} name=${media.muted ? "Unmute" : "Mute"} onClick=${() => (media.muted = !media.muted)} />
-    <input type="range" class="volume" aria-label="Volume" max="1" step="0.05" value=${media.muted ? 0 : media.volume}
-      onInput=${setVolume} />
+    <input
+      type="range"
+      class="volume"
+      aria-label="Volume"
+      max="1"
+      step="0.05"
+      value=${media.muted ? 0 : media.volume}
+      onInput=${setVolume}
+    />
   `;
 }

@@ -56,7 +56,10 @@ export function Timeline({ player, groups, marked, onMark, onChoose }) {
   };
   const mark =
     marked &&
-    html`<i class="marked" style=${{ left: percent(marked.start_s / durationS), right: percent(1 - marked.end_s / durationS) }} />`;
+    html`<i
+      class="marked"
+      style=${{ left: percent(marked.start_s / durationS), right: percent(1 - marked.end_s / durationS) }}
+    />`;
 
   function lane({ title, name, bars }) {
     const [places, rowCount] = layOut(bars, durationS);

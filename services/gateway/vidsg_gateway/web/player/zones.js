@@ -35,7 +35,12 @@ export function Zones({ zones, picture, effect, onChange }) {
   }
   return html`<div class="row zones">
     <${Button} onClick=${draw}>Draw a zone<//>
-    ${zones.map((zone) => html`<${Button} class="tag" aria-label="Remove the zone ${zone.name}" onClick=${() => discard(zone)}>${zone.name} ×<//>`)}
+    ${zones.map(
+      (zone) =>
+        html`<${Button} class="tag" aria-label="Remove the zone ${zone.name}" onClick=${() => discard(zone)}
+          >${zone.name} ×<//
+        >`,
+    )}
     ${!zones.length && html`<small>to see who is in a place, enters it or leaves it</small>`}
   </div>`;
 }

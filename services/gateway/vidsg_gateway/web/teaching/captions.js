@@ -40,8 +40,14 @@ export const CaptionItems = ({ video }) =>
     const notes = [...times, model_written && "(model-written)"].filter(Boolean).join(" ");
     return html`<${Item} text=${html`${text} <small>${notes}</small>`}>
       <${Button} class="quiet" aria-label="Edit ${text}" onClick=${() => editCaption(video, caption)}>Edit<//>
-      <${DeleteButton} class="quiet danger" action="Remove" name="this caption" aria-label="Remove ${text}"
-        consequence=${html`<q>${text}</q>`} onDelete=${() => changeCaption(video, caption, "DELETE")} />
+      <${DeleteButton}
+        class="quiet danger"
+        action="Remove"
+        name="this caption"
+        aria-label="Remove ${text}"
+        consequence=${html`<q>${text}</q>`}
+        onDelete=${() => changeCaption(video, caption, "DELETE")}
+      />
     <//>`;
   });
 
@@ -49,8 +55,14 @@ export const AbsentItems = ({ video }) =>
   video.absent.map((words) => {
     const discard = () => change(video, "", "PATCH", { absent: video.absent.filter((other) => other !== words) });
     return html`<${Item} key=${words} text=${html`Does not happen: ${words}`}>
-      <${DeleteButton} class="quiet danger" action="Remove" name="“${words}”" aria-label="Remove ${words}"
-        consequence="Training will no longer take it that this does not happen here." onDelete=${discard} />
+      <${DeleteButton}
+        class="quiet danger"
+        action="Remove"
+        name="“${words}”"
+        aria-label="Remove ${words}"
+        consequence="Training will no longer take it that this does not happen here."
+        onDelete=${discard}
+      />
     <//>`;
   });
 
@@ -58,7 +70,12 @@ export const CaptionForms = ({ video }) =>
   html`<div class="pair">
     <${Form} resets onSubmit=${(caption) => addCaption(video, caption)}>
       <div class="row">
-        <${Field} label="New caption" name="text" required placeholder="A person picks up a cup, then drinks from it." />
+        <${Field}
+          label="New caption"
+          name="text"
+          required
+          placeholder="A person picks up a cup, then drinks from it."
+        />
         <button>Add caption</button>
       </div>
     <//>

@@ -6,11 +6,10 @@ import { html } from "../ui.js";
 
 const VOCABULARIES = [["", "The captions' own words"], "general", "action-genome"];
 
-export const LabelFields = ({ vocabulary }) =>
-  html`
-    <${Select} label="Vocabulary" name="vocabulary" choices=${VOCABULARIES} initial=${vocabulary} />
-    <${Check} name="describe" label="Have a model describe videos that have no captions" note="slow without a GPU" />
-  `;
+export const LabelFields = ({ vocabulary }) => html`
+  <${Select} label="Vocabulary" name="vocabulary" choices=${VOCABULARIES} initial=${vocabulary} />
+  <${Check} name="describe" label="Have a model describe videos that have no captions" note="slow without a GPU" />
+`;
 
 export const labelOptionsIn = ({ vocabulary, describe }) => ({
   vocabulary: vocabulary || null,

@@ -45,7 +45,10 @@ function sayWhatHappens(video, stretch, { text = "", onSaved } = {}) {
     html`
       <${Field} label="What happens" name="text" defaultValue=${text} required placeholder="A person stirs a pot." />
       ${!video.is_still && html`<${SpanFields} ...${stretch} required />`}
-      ${!video.dataset && html`<${DatasetField} label="Keep the video in the data set" required placeholder="kitchen" />`}
+      ${
+        !video.dataset &&
+        html`<${DatasetField} label="Keep the video in the data set" required placeholder="kitchen" />`
+      }
     `,
   );
 }
@@ -60,12 +63,14 @@ export function TeachBar({ player, video, chosen, marked, corrections, onDone })
     const denial = denialOf(event, corrections);
     const stretch = { start_s: event.start_s, end_s: event.end_s };
     const confirm = () => sayWhatHappens(video, stretch, { text: sentenceOf(...wordsOf(event)), onSaved: onDone });
-    const text = html`<b>${name}</b> ${!video.is_still && `${span(event)} · `}score ${scoreText(event.score)}${denial && " · marked as false"}`;
+    const facts = [!video.is_still && span(event), `score ${scoreText(event.score)}`, denial && "marked as false"];
+    const text = [html`<b>${name}</b>`, ` ${facts.filter(Boolean).join(" · ")}`];
     return html`<${Note} kind="teach" text=${text}>
       ${
         denial
           ? html`<${Button} onClick=${() => undo(video, denial)}>Undo<//>`
-          : html`<${Button} onClick=${confirm}>It is true<//><${Button} class="danger" onClick=${() => deny(video, wordsOf(event), event)}>It is false<//>`
+          : html`<${Button} onClick=${confirm}>It is true<//
+              ><${Button} class="danger" onClick=${() => deny(video, wordsOf(event), event)}>It is false<//>`
       }
       <button type="button" class="quiet" onClick=${onDone}>Close</button>
     <//>`;
@@ -100,7 +105,9 @@ export function Taught({ video, model, corrections }) {
     <div class="row">
       ${
         video.dataset
-          ? html`<a class="button primary" href=${link("train", null, { dataset: video.dataset, again: name })}>Train on ${video.dataset}</a>`
+          ? html`<a class="button primary" href=${link("train", null, { dataset: video.dataset, again: name })}
+              >Train on ${video.dataset}</a
+            >`
           : html`<p class="muted">Keep the video, at the top of this page, or this goes with it.</p>`
       }
     </div>
@@ -118,7 +125,9 @@ export function Unsure({ video, model, stretches, index }) {
   const say = () =>
     sayWhatHappens(video, { start_s, end_s }, { text: sentenceOf("person", predicate), onSaved: () => go(next) });
   const refuse = () => deny(video, ["person", predicate, null], { start_s, end_s }).then(() => go(next));
-  const text = html`<small>${index + 1} of ${stretches.length}</small> Is someone <${Triplet} words=${[null, predicate]} /> ${video.is_still ? "in this picture" : `at ${span({ start_s, end_s })}`}?`;
+  const where = video.is_still ? "in this picture" : `at ${span({ start_s, end_s })}`;
+  const count = html`<small>${index + 1} of ${stretches.length}</small>`;
+  const text = [count, " Is someone ", html`<${Triplet} words=${[null, predicate]} />`, ` ${where}?`];
   return html`<${Note} text=${text}>
     <${Button} class="primary" onClick=${say}>Yes<//><${Button} onClick=${refuse}>No<//>
     <a class="button" href=${next}>${isLast ? "Skip, and train again" : "Skip"}</a>

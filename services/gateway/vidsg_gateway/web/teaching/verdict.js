@@ -35,22 +35,40 @@ export function Verdict({ assessment: { verdict, summary, before, after, predica
   ];
   return html`<${Card} title=${html`Against its base: <${VerdictTag} verdict=${verdict} />`}>
     <p>${summary}</p>
-    ${figures && html`<${Table} label="Held-out scores" headers=${[`On ${counted(held_out_videos, "held-out video")}`, "Base", "Trained"]} rows=${figures} />`}
+    ${
+      figures &&
+      html`<${Table}
+        label="Held-out scores"
+        headers=${[`On ${counted(held_out_videos, "held-out video")}`, "Base", "Trained"]}
+        rows=${figures}
+      />`
+    }
     ${
       predicates?.length > 0 &&
-      html`<${Table} label="Each action" headers=${["Action", "Videos", "Found", "Falsely raised"]} rows=${predicates.map(row)} />`
+      html`<${Table}
+        label="Each action"
+        headers=${["Action", "Videos", "Found", "Falsely raised"]}
+        rows=${predicates.map(row)}
+      />`
     }
   <//>`;
 }
 
 export function CaptionNext({ model, stretches }) {
   const tile = (stretch, index) =>
-    html`<${Tile} href=${unsureLink(model, stretches, index)} videoId=${stretch.video_id}
-      timeS=${(stretch.start_s + stretch.end_s) / 2} badge=${stretch.end_s > 0 && span(stretch)}>
+    html`<${Tile}
+      href=${unsureLink(model, stretches, index)}
+      videoId=${stretch.video_id}
+      timeS=${(stretch.start_s + stretch.end_s) / 2}
+      badge=${stretch.end_s > 0 && span(stretch)}
+    >
       <b>${firstName(stretch.predicate)}?</b><small>${stretch.video_name}</small>
     <//>`;
   return html`
-    <div><h2>Least sure of</h2><p class="muted">Answer these, then train again.</p></div>
+    <div>
+      <h2>Least sure of</h2>
+      <p class="muted">Answer these, then train again.</p>
+    </div>
     <div class="tiles">${stretches.map(tile)}</div>
   `;
 }

@@ -1,14 +1,15 @@
 // One data set: its videos, the work under way on them, and its summary.
 import { remove, submit } from "../api.js";
-import { namesFor, useAll, useGet, useLifetime, usePages, whileBusy } from "../data.js";
+import { useAll, useGet, useLifetime, usePages, whileBusy } from "../data.js";
 import { clock, counted } from "../format.js";
 import { Heading, More, pending } from "../parts/basics.js";
 import { DeleteButton, ask } from "../parts/dialog.js";
 import { Button, Select } from "../parts/forms.js";
+import { useModelChoice } from "../parts/models.js";
 import { DatasetSummary } from "../parts/summary.js";
 import { Tile } from "../parts/tiles.js";
 import { DropZone, addFiles } from "../parts/uploads.js";
-import { go, link, setQuery } from "../router.js";
+import { go, link } from "../router.js";
 import { askToLabel } from "../teaching/labelling.js";
 import { html } from "../ui.js";
 import { JobTable } from "./jobs.js";
@@ -25,27 +26,30 @@ function VideoTile({ video, model }) {
   const href = link(video.models.length ? "videos" : "labels", video.id, {
     model: video.models.includes(model) ? model : null,
   });
-  return html`<${Tile} href=${href} videoId=${video.id} timeS=${(video.duration_s ?? 0) / 2}
-    badge=${!video.is_still && video.duration_s > 0 && clock(video.duration_s)}>
+  return html`<${Tile}
+    href=${href}
+    videoId=${video.id}
+    timeS=${(video.duration_s ?? 0) / 2}
+    badge=${!video.is_still && video.duration_s > 0 && clock(video.duration_s)}
+  >
     <b title=${video.path}>${video.name}</b>
     <p class="muted">${video.captions.map(({ text }) => text).join(" ") || "No captions"}</p>
     <div class="row">${tags.filter(Boolean).map((tag) => html`<span class="tag">${tag}</span>`)}</div>
   <//>`;
 }
 
-export function DatasetView({ id: dataset, query }) {
+export function DatasetView({ id: dataset }) {
   const jobs = useGet("jobs", { limit: 50 }, { everyS: whileBusy });
   const own = jobs.data?.items.filter(({ name, kind }) => name === dataset && kind !== "train") ?? [];
   const version = own.map(({ id, state }) => id + state);
-  const [datasets, models] = [useAll("datasets"), useAll("models")];
+  const datasets = useAll("datasets");
+  const { model, names, field: modelField } = useModelChoice();
   const videos = usePages("videos", { dataset }, { version: [version, own.map(({ progress }) => progress.done)] });
   const lifetime = useLifetime();
-  const waiting = pending(videos, datasets, models, jobs);
+  const waiting = pending(videos, datasets, jobs);
   if (waiting) return waiting;
 
   const count = datasets.data.find(({ name }) => name === dataset)?.video_count ?? 0;
-  const names = namesFor("graph", models.data);
-  const model = names.includes(query.model) ? query.model : "default";
   async function upload(files, onUpload) {
     const started = await addFiles(files, { dataset, model }, onUpload);
     if (started.length === 1 && !lifetime.aborted) watch(started[0]);
@@ -59,20 +63,25 @@ export function DatasetView({ id: dataset, query }) {
   }
   const discard = () => remove(`datasets/${encodeURIComponent(dataset)}`).then(() => go(link("datasets")));
   const actions = html`
-    ${names.length > 1 && html`<${Select} label="Model" choices=${names} value=${model} onChoose=${(model) => setQuery({ model })} />`}
+    ${modelField}
     <a class="button" href=${link("search", null, { dataset })}>Search</a>
     <${Button} onClick=${predictAll}>Predict all<//>
     <${Button} onClick=${() => askToLabel({ datasets: [dataset] }, watch)}>Label all<//>
     <a class="button primary" href=${link("train", null, { dataset })}>Train</a>
-    <${DeleteButton} name=${dataset} onDelete=${discard}
-      consequence="Its ${counted(count, "video")} and their captions and corrections are deleted. Models that were trained on it stay." />
+    <${DeleteButton}
+      name=${dataset}
+      onDelete=${discard}
+      consequence="Its videos, captions and corrections are deleted. Models that were trained on it stay."
+    />
   `;
   const underWay = own.filter((job, index) => !job.ended_at || (index === 0 && job.counts.items_failed > 0));
   return html`
     <${Heading} title=${dataset} note=${counted(count, "video")}>${count > 0 && actions}<//>
     <${DropZone} title="Add videos" note=${FILES} onFiles=${upload} />
     ${underWay.length > 0 && html`<${JobTable} jobs=${underWay} />`}
-    <div class="tiles">${videos.data.items.map((video) => html`<${VideoTile} key=${video.id} video=${video} model=${model} />`)}</div>
+    <div class="tiles">
+      ${videos.data.items.map((video) => html`<${VideoTile} key=${video.id} video=${video} model=${model} />`)}
+    </div>
     <${More} list=${videos} />
     ${count > 0 && html`<${DatasetSummary} dataset=${dataset} model=${model} version=${[version, count]} />`}
   `;

@@ -21,7 +21,9 @@ function create() {
 export function DatasetsView() {
   const datasets = useAll("datasets");
   const tile = ({ name, video_count }) =>
-    html`<${Tile} key=${name} href=${link("datasets", name)}><b>${name}</b><small>${counted(video_count, "video")}</small><//>`;
+    html`<${Tile} key=${name} href=${link("datasets", name)}
+      ><b>${name}</b><small>${counted(video_count, "video")}</small><//
+    >`;
   return html`
     <${Heading} title="Data sets" note="Videos that are kept, to search and to train on.">
       <${Button} class="primary" onClick=${create}>New data set<//>

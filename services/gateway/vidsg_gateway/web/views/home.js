@@ -1,25 +1,24 @@
 // Dropping videos, and those that were dropped lately.
 import { finish, get, submit } from "../api.js";
-import { namesFor, useAll, useGet, useLifetime, usePages, whileBusy } from "../data.js";
+import { useGet, useLifetime, usePages, whileBusy } from "../data.js";
 import { listed, moment } from "../format.js";
 import { More, pending, useTitle } from "../parts/basics.js";
 import { ask } from "../parts/dialog.js";
-import { Select, objection } from "../parts/forms.js";
+import { objection } from "../parts/forms.js";
+import { useModelChoice } from "../parts/models.js";
 import { JobProgress, JobState, stageOf } from "../parts/progress.js";
 import { Tile } from "../parts/tiles.js";
 import { DropZone, addFiles, fieldOf } from "../parts/uploads.js";
 import { DatasetField, keep } from "../parts/videos.js";
-import { go, link, setQuery } from "../router.js";
+import { go, link } from "../router.js";
 import { html, useRef, useState } from "../ui.js";
 
 // A name whose last letter came more recently than this may be half typed.
 const TYPING_MS = 1500;
 
-export function HomeView({ query }) {
+export function HomeView() {
   useTitle(null);
-  const { data: models = [] } = useAll("models");
-  const names = namesFor("graph", models);
-  const model = names.includes(query.model) ? query.model : "default";
+  const { model, field: modelField } = useModelChoice();
   const typed = useRef({ name: "", at: 0 });
   const [current, setCurrent] = useState(null);
   const lifetime = useLifetime();
@@ -46,7 +45,8 @@ export function HomeView({ query }) {
       const why = `${listed(others.map(({ name }) => name))} can only be added to a data set.`;
       return ask(
         { title: "Which data set?", action: "Add", onSubmit },
-        html`<p class="muted">${why}</p><${DatasetField} required />`,
+        html`<p class="muted">${why}</p>
+          <${DatasetField} required />`,
       );
     }
     const [started, done, failures] = [[], [], []];
@@ -73,7 +73,7 @@ export function HomeView({ query }) {
       <${DropZone} title="Drop videos or pictures" note="or click to choose them" onFiles=${predict} />
       ${current && html`<${JobProgress} job=${current} />`}
       <div class="row">
-        ${names.length > 1 && html`<${Select} label="Model" choices=${names} value=${model} onChoose=${(model) => setQuery({ model })} />`}
+        ${modelField}
         <${DatasetField} label="Keep in a data set" placeholder="Not kept" onInput=${onInput} />
       </div>
     </section>
@@ -88,17 +88,27 @@ function Recent() {
     const job = jobs.data.items.find((job) => job.video?.id === video.id);
     const isUnderWay = job && !job.ended_at;
     const model = isUnderWay || video.models.includes(job?.model) ? job.model : video.models[0];
+    const facts = [video.dataset ?? "not kept", model !== "default" && model, moment(video.created_at)];
     const hasFailed = job && !model && job.state !== "succeeded";
-    return html`<${Tile} key=${video.id} href=${hasFailed ? link("jobs", job.id) : link("videos", video.id, { model })} videoId=${video.id}
-      timeS=${(video.duration_s ?? 0) / 2}>
+    return html`<${Tile}
+      key=${video.id}
+      href=${hasFailed ? link("jobs", job.id) : link("videos", video.id, { model })}
+      videoId=${video.id}
+      timeS=${(video.duration_s ?? 0) / 2}
+    >
       <b>${video.name}</b>
-      ${(isUnderWay || hasFailed) && html`<p><${JobState} job=${job} /> ${isUnderWay && html`<small>${stageOf(job)}</small>`}</p>`}
-      <small>${[video.dataset ?? "not kept", model !== "default" && model, moment(video.created_at)].filter(Boolean).join(" · ")}</small>
+      ${
+        (isUnderWay || hasFailed) &&
+        html`<p><${JobState} job=${job} /> ${isUnderWay && html`<small>${stageOf(job)}</small>`}</p>`
+      }
+      <small>${facts.filter(Boolean).join(" · ")}</small>
     <//>`;
   }
   return (
     pending(videos, jobs) ??
     (videos.data.items.length > 0 &&
-      html`<h2>Recent</h2><div class="tiles">${videos.data.items.map(tile)}</div><${More} list=${videos} />`)
+      html`<h2>Recent</h2>
+        <div class="tiles">${videos.data.items.map(tile)}</div>
+        <${More} list=${videos} />`)
   );
 }

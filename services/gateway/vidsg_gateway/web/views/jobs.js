@@ -4,7 +4,7 @@ import { moment } from "../format.js";
 import { Card, Heading, More, Note, Notice, Table, pending } from "../parts/basics.js";
 import { Curves } from "../parts/curves.js";
 import { Button } from "../parts/forms.js";
-import { JobProgress, JobState, stageOf } from "../parts/progress.js";
+import { JobProgress, JobState, learnsFromCaptions, stageOf } from "../parts/progress.js";
 import { link } from "../router.js";
 import { Verdict } from "../teaching/verdict.js";
 import { html } from "../ui.js";
@@ -26,11 +26,10 @@ const titleOf = (job) => [KINDS[job.kind] ?? job.kind, job.video?.name ?? job.na
 
 export function JobTable({ jobs }) {
   const row = (job) => [
-    html`<a href=${link("jobs", job.id)}>${titleOf(job)}</a>`,
-    html`<${JobState} job=${job} /> ${job.state === "running" && html`<small>${stageOf(job)}</small>`}`,
-    html`<span class="muted">${moment(job.created_at)}</span>`,
+    html`<a href=${link("jobs", job.id)}>${titleOf(job)}</a> <small>${moment(job.created_at)}</small>`,
+    html`<${JobState} job=${job} /> ${job.state === "running" && stageOf(job)}`,
   ];
-  return html`<${Card}><${Table} label="Jobs" headers=${["Job", "State", "Started"]} rows=${jobs.map(row)} /><//>`;
+  return html`<${Card}><${Table} label="Jobs" headers=${["Job", "State"]} rows=${jobs.map(row)} /><//>`;
 }
 
 export function JobsView() {
@@ -41,7 +40,9 @@ export function JobsView() {
       pending(jobs) ??
       (jobs.data.items.length
         ? html`<${JobTable} jobs=${jobs.data.items} /><${More} list=${jobs} />`
-        : html`<${Notice} title="No jobs yet" text="Predictions and trainings show here."><a class="button" href="#/">Predict a video</a><//>`)
+        : html`<${Notice} title="No jobs yet" text="Predictions and trainings show here."
+            ><a class="button" href="#/">Predict a video</a><//
+          >`)
     }
   `;
 }
@@ -78,9 +79,15 @@ function Failures({ job }) {
   );
   if (!failed.data?.items.length) return null;
   const rows = failed.data.items.map(({ video, error }) => [video.path, error.detail]);
-  return html`<${Card} title="Files that failed">
-    <${Table} label="Files that failed" rows=${rows} /><${More} list=${failed} />
-    ${job.ended_at && !job.retryable && job.kind === "batch" && html`<p class="muted">Mend these files, and add them to the data set again.</p>`}
+  const title = learnsFromCaptions(job.kind) ? "Videos that were left out" : "Files that failed";
+  return html`<${Card} title=${title}>
+    <${Table} label=${title} rows=${rows} /><${More} list=${failed} />
+    ${
+      job.ended_at &&
+      !job.retryable &&
+      job.kind === "batch" &&
+      html`<p class="muted">Mend these files, and add them to the data set again.</p>`
+    }
   <//>`;
 }
 

@@ -17,7 +17,9 @@ export function KeyView() {
     <${Card}>
       <${Form} onSubmit=${save}>
         <h1>${refusal.value ? "This server needs an API key" : "API key"}</h1>
-        <p class="muted">Whoever runs the server makes one with <code>vidsg keys create</code>. It is kept in this browser.</p>
+        <p class="muted">
+          Whoever runs the server makes one with <code>vidsg keys create</code>. It is kept in this browser.
+        </p>
         ${refusal.value && apiKey.value && html`<p class="failure">${refusal.value}</p>`}
         <${Field} label="Key"><input ref=${focus} type="password" name="key" required pattern="[ -~]+" /><//>
         <div class="row">

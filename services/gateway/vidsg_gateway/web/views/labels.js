@@ -43,8 +43,15 @@ function Labels({ video, corrections }) {
   const stale = labels.data?.notes?.filter(({ kind }) => kind === "stale") ?? [];
   return html`
     <${VideoHeading} video=${video}>${video.has_labels && html`<${ExportButton} video=${video} of="labels" />`}<//>
-    ${progress || (stale.length > 0 && html`<${Note} kind="warning" text=${stale.map(({ message }) => message).join(" ")}>${start}<//>`)}
-    ${video.has_labels && (pending(labels) ?? html`<${Viewer} video=${video} labels=${labels.data} corrections=${corrections} />`)}
+    ${
+      progress ||
+      (stale.length > 0 &&
+        html`<${Note} kind="warning" text=${stale.map(({ message }) => message).join(" ")}>${start}<//>`)
+    }
+    ${
+      video.has_labels &&
+      (pending(labels) ?? html`<${Viewer} video=${video} labels=${labels.data} corrections=${corrections} />`)
+    }
     <${Card} title="Captions">
       <div class="list"><${CaptionItems} video=${video} /><${AbsentItems} video=${video} /></div>
       <${CaptionForms} video=${video} />
@@ -54,11 +61,10 @@ function Labels({ video, corrections }) {
   `;
 }
 
-const Verdicts = ({ name, onFix, onReject }) =>
-  html`
-    <${Button} class="quiet" aria-label="Fix ${name}" onClick=${onFix}>Fix<//>
-    ${onReject && html`<${Button} class="quiet danger" aria-label="Reject ${name}" onClick=${onReject}>Reject<//>`}
-  `;
+const Verdicts = ({ name, onFix, onReject }) => html`
+  <${Button} class="quiet" aria-label="Fix ${name}" onClick=${onFix}>Fix<//>
+  ${onReject && html`<${Button} class="quiet danger" aria-label="Reject ${name}" onClick=${onReject}>Reject<//>`}
+`;
 
 function Viewer({ video, labels: { frames, sentences, notes, video: decoded }, corrections }) {
   const player = usePlayer(video, decoded.duration_s);
@@ -91,13 +97,19 @@ function Viewer({ video, labels: { frames, sentences, notes, video: decoded }, c
       </div>
     </div>
     <${Card} title="Sentences">
-      ${notes.filter(({ kind }) => kind === "unreadable").map(({ message }) => html`<${Note} kind="warning" text=${message} />`)}
+      ${notes
+        .filter(({ kind }) => kind === "unreadable")
+        .map(({ message }) => html`<${Note} kind="warning" text=${message} />`)}
       ${
         sentences.length
           ? html`<${Timeline} player=${player} groups=${[{ lanes: sentences.map(lane) }]} />`
           : html`<p class="muted">No sentences were read from the captions.</p>`
       }
-      <div class="list">${sentences.map((sentence) => html`<${Sentence} player=${player} sentence=${sentence} notes=${notes} frames=${frames} />`)}</div>
+      <div class="list">
+        ${sentences.map(
+          (sentence) => html`<${Sentence} player=${player} sentence=${sentence} notes=${notes} frames=${frames} />`,
+        )}
+      </div>
     <//>
   `;
 }
@@ -106,9 +118,15 @@ function Boxes({ player, frame, frames, things }) {
   const row = ({ id, label, box }) => {
     const { name } = things.get(id);
     const wrong = { time_s: frame.time_s, label, box };
-    return html`<${Item} key=${id} text=${html`<span class="chip" style=${{ "--colour": colourOf(id) }}>${name}</span>`}>
-      <${Verdicts} name="the box of ${name}" onFix=${() => drawBox(player, wrong)}
-        onReject=${() => correct(player.video, { kind: "box", ...wrong, replacement: null })} />
+    return html`<${Item}
+      key=${id}
+      text=${html`<span class="chip" style=${{ "--colour": colourOf(id) }}>${name}</span>`}
+    >
+      <${Verdicts}
+        name="the box of ${name}"
+        onFix=${() => drawBox(player, wrong)}
+        onReject=${() => correct(player.video, { kind: "box", ...wrong, replacement: null })}
+      />
     <//>`;
   };
   const next = () => player.seek((frames.find(({ time_s }) => time_s > player.timeS.peek()) ?? frames[0]).time_s);
@@ -117,8 +135,8 @@ function Boxes({ player, frame, frames, things }) {
     ${
       !frame.objects.length &&
       html`<${Item} text=${html`<p class="muted">${frames.length ? "None here." : "No frame has boxes."}</p>`}>
-      ${frames.length > 0 && html`<button type="button" class="quiet" onClick=${next}>Next labelled frame</button>`}
-    <//>`
+        ${frames.length > 0 && html`<button type="button" class="quiet" onClick=${next}>Next labelled frame</button>`}
+      <//>`
     }
     <div class="row"><${Button} class="quiet" onClick=${() => drawBox(player)}>Draw a missing box<//></div>
   </div>`;
@@ -140,10 +158,21 @@ function Sentence({ player, sentence, notes, frames }) {
     const unboxed = notes.find(
       (note) => note.kind === "no_box" && note.sentence === text && String(note.triplet) === String(triplet),
     );
-    const words = html`<${Triplet} words=${triplet} />${unboxed && html` <span class="tag partly" title=${unboxed.message}>no box</span>`}`;
+    const words = html`<${Triplet}
+        words=${triplet}
+      />${unboxed && html` <span class="tag partly" title=${unboxed.message}>no box</span>`}`;
     return html`<${Item} key=${String(triplet)} text=${words}>
-      ${unboxed && html`<${Button} class="quiet" aria-label="Draw it: ${phrase(...triplet)}" onClick=${() => drawMissing(triplet)}>Draw it<//>`}
-      <${Verdicts} name=${phrase(...triplet)} onFix=${() => fixTriplet(video, change)} onReject=${() => correct(video, change)} />
+      ${
+        unboxed &&
+        html`<${Button} class="quiet" aria-label="Draw it: ${phrase(...triplet)}" onClick=${() => drawMissing(triplet)}
+          >Draw it<//
+        >`
+      }
+      <${Verdicts}
+        name=${phrase(...triplet)}
+        onFix=${() => fixTriplet(video, change)}
+        onReject=${() => correct(video, change)}
+      />
     <//>`;
   };
   const when = isPlaced
@@ -155,8 +184,12 @@ function Sentence({ player, sentence, notes, frames }) {
       ${
         !video.is_still &&
         html`<${Item} text=${when}>
-        <${Verdicts} name="the time of ${text}" onFix=${() => fixSpan(player, time, sentence)} onReject=${isPlaced && (() => correct(video, time))} />
-      <//>`
+          <${Verdicts}
+            name="the time of ${text}"
+            onFix=${() => fixSpan(player, time, sentence)}
+            onReject=${isPlaced && (() => correct(video, time))}
+          />
+        <//>`
       }
       ${sentence.triplets.map(tripletRow)}
       ${unmapped.length > 0 && html`<p class="muted">Not in the vocabulary: ${unmapped.join(", ")}</p>`}

@@ -1,10 +1,11 @@
 // The browser's camera, watched as it runs.
-import { namesFor, useAll, useLifetime } from "../data.js";
+import { useLifetime } from "../data.js";
 import { clock, counted, firstName, scoreText, span } from "../format.js";
 import { closeCamera, openCamera } from "../live/camera.js";
 import { Feed, snapshot } from "../live/feed.js";
 import { Card, Heading, Note, Notice, Table, Triplet } from "../parts/basics.js";
-import { Button, Select } from "../parts/forms.js";
+import { Button } from "../parts/forms.js";
+import { useModelChoice } from "../parts/models.js";
 import { Diagram } from "../player/diagram.js";
 import { BoxField } from "../player/drawing.js";
 import { NO_FRAME, sceneOfFrame } from "../player/frames.js";
@@ -25,16 +26,18 @@ function Picture({ blob }) {
 function Snapshot({ camera }) {
   const [blob, setBlob] = useState(null);
   useEffect(() => void snapshot(camera).then(setBlob), []);
-  return html`<${BoxField} aspect=${camera.videoWidth / camera.videoHeight}>${blob && html`<${Picture} blob=${blob} />`}<//>`;
+  return html`<${BoxField} aspect=${camera.videoWidth / camera.videoHeight}
+    >${blob && html`<${Picture} blob=${blob} />`}<//
+  >`;
 }
 
 export function LiveView({ query }) {
-  const { data: models = [] } = useAll("models");
+  const { model, field: modelField } = useModelChoice();
   const [camera, setCamera] = useState(null);
   const [feed, setFeed] = useState(null);
   const [attempt, setAttempt] = useState(0);
   const lifetime = useLifetime();
-  const settings = { model: query.model ?? "default", zones: JSON.parse(query.zones ?? "[]") };
+  const settings = { model, zones: JSON.parse(query.zones ?? "[]") };
   useEffect(() => {
     if (!camera) return;
     const opened = new Feed(camera, settings);
@@ -52,30 +55,39 @@ export function LiveView({ query }) {
     if (lifetime.aborted) closeCamera(opened);
     else setCamera(opened);
   }
-  const names = namesFor("graph", models);
   const setZones = (zones) => setQuery({ zones: zones.length ? JSON.stringify(zones) : null });
   return html`
     <${Heading} title="Live" note="Who does what in front of this browser's camera, a few seconds behind.">
-      ${names.length > 1 && html`<${Select} label="Model" choices=${names} value=${settings.model} onChoose=${(model) => setQuery({ model })} />`}
-      ${camera && html`<${Button} onClick=${() => setCamera(null)}>Stop<//>`}
+      ${modelField} ${camera && html`<${Button} onClick=${() => setCamera(null)}>Stop<//>`}
     <//>
-    ${!camera && html`<${Notice} title="The camera is off" text=${PRIVACY}><${Button} class="primary" onClick=${start}>Start the camera<//><//>`}
+    ${
+      !camera &&
+      html`<${Notice} title="The camera is off" text=${PRIVACY}
+        ><${Button} class="primary" onClick=${start}>Start the camera<//><//
+      >`
+    }
     ${
       camera &&
       feed?.failure.value &&
-      html`<${Note} kind="warning" text=${feed.failure.value}><${Button} onClick=${() => setAttempt(attempt + 1)}>Try again<//><//>`
+      html`<${Note} kind="warning" text=${feed.failure.value}
+        ><${Button} onClick=${() => setAttempt(attempt + 1)}>Try again<//><//
+      >`
     }
     ${camera && feed && html`<${Watching} camera=${camera} feed=${feed} />`}
     ${
       feed &&
       html`<${Card} title="Events">
-      ${
-        camera &&
-        html`<${Zones} zones=${settings.zones} onChange=${setZones} picture=${() => html`<${Snapshot} camera=${camera} />`}
-        effect=${html`<p class="muted">Watching starts anew, with an empty list of events.</p>`} />`
-      }
-      <${Events} events=${feed.events.value} />
-    <//>`
+        ${
+          camera &&
+          html`<${Zones}
+            zones=${settings.zones}
+            onChange=${setZones}
+            picture=${() => html`<${Snapshot} camera=${camera} />`}
+            effect=${html`<p class="muted">Watching starts anew, with an empty list of events.</p>`}
+          />`
+        }
+        <${Events} events=${feed.events.value} />
+      <//>`
     }
   `;
 }
@@ -102,14 +114,19 @@ function Watching({ camera, feed }) {
       </div>
     </div>
     <div class="side">
-      <section class="card" tabindex="0" aria-label="This frame"><h2>This frame</h2>${frame && html`<${Diagram} scene=${scene} />`}</section>
+      <section class="card" tabindex="0" aria-label="This frame">
+        <h2>This frame</h2>
+        ${frame && html`<${Diagram} scene=${scene} />`}
+      </section>
     </div>
   </div>`;
 }
 
 function Events({ events }) {
   const row = (event) => [
-    html`<${Triplet} words=${[`${firstName(event.subject_label)} ${event.subject}`, event.predicate, event.object_label]} />`,
+    html`<${Triplet}
+      words=${[`${firstName(event.subject_label)} ${event.subject}`, event.predicate, event.object_label]}
+    />`,
     event.isUnderWay
       ? html`<span class="tag">since ${clock(event.start_s)}</span>`
       : html`<span class="time">${span(event)}</span>`,

@@ -22,7 +22,9 @@ export function ModelView({ id }) {
   if (!card) {
     return html`
       <${Heading} title=${name} note=${TASKS[task]} />
-      <${Notice} title="Built in, untrained" text=${UNTRAINED}><a class="button primary" href=${link("train")}>Train a model</a><//>
+      <${Notice} title="Built in, untrained" text=${UNTRAINED}
+        ><a class="button primary" href=${link("train")}>Train a model</a><//
+      >
     `;
   }
   const { report, settings } = card;
@@ -44,21 +46,40 @@ export function ModelView({ id }) {
     <${Heading} title=${name} note="${TASKS[task]} · trained ${moment(created_at)} · seed ${card.seed}">
       <a class="button primary" href=${link("train", null, { again: name })}>Train again</a>
       <${Button} onClick=${async () => save(await send(`${address}/export`))}>Export<//>
-      <${DeleteButton} name=${name} consequence="Its stored predictions are deleted too."
-        onDelete=${() => remove(address).then(() => go(link("models")))} />
+      <${DeleteButton}
+        name=${name}
+        consequence="Its stored predictions are deleted too."
+        onDelete=${() => remove(address).then(() => go(link("models")))}
+      />
     <//>
     ${report.assessment && html`<${Verdict} assessment=${report.assessment} />`}
-    ${report.assessment?.caption_next?.length > 0 && html`<${CaptionNext} model=${name} stretches=${report.assessment.caption_next} />`}
+    ${
+      report.assessment?.caption_next?.length > 0 &&
+      html`<${CaptionNext} model=${name} stretches=${report.assessment.caption_next} />`
+    }
     <div class="figures">
-      ${figures.map(([label, value]) => html`<div class="card"><b>${value.toLocaleString()}</b><p class="muted">${label}</p></div>`)}
+      ${figures.map(
+        ([label, value]) =>
+          html`<div class="card">
+            <b>${value.toLocaleString()}</b>
+            <p class="muted">${label}</p>
+          </div>`,
+      )}
     </div>
     <div class="pair">
-      ${report.epochs.length > 0 && html`<${Card} title="Loss by epoch"><${Curves} epochs=${report.epochs} bestEpoch=${report.best_epoch} /><//>`}
+      ${
+        report.epochs.length > 0 &&
+        html`<${Card} title="Loss by epoch"><${Curves} epochs=${report.epochs} bestEpoch=${report.best_epoch} /><//>`
+      }
       <${Bars} title="Labels for each predicate" counts=${report.labels_per_predicate} />
       <${Bars} title="Words that the vocabulary lacks" counts=${report.unmapped_words} />
       <${Bars} title="Objects named but not found" counts=${report.unfound_objects} />
     </div>
-    <${Card}><details><summary>Settings</summary><${Table} label="Settings" rows=${flatten(used)} /></details><//>
+    <${Card}
+      ><details>
+        <summary>Settings</summary>
+        <${Table} label="Settings" rows=${flatten(used)} /></details
+    ><//>
   `;
 }
 
@@ -66,7 +87,9 @@ function Bars({ title, counts = {} }) {
   const ranked = Object.entries(counts).sort((a, b) => b[1] - a[1]);
   if (!ranked.length) return null;
   const row = ([word, count]) =>
-    html`<span>${word}</span><i style=${{ width: percent(count / (ranked[0][1] || 1)) }} /><span class="time">${count.toLocaleString()}</span>`;
+    html`<span>${word}</span><i style=${{ width: percent(count / (ranked[0][1] || 1)) }} /><span class="time"
+        >${count.toLocaleString()}</span
+      >`;
   return html`<${Card} title=${title}>
     <div class="bars">${ranked.slice(0, MOST_BARS).map(row)}</div>
     ${ranked.length > MOST_BARS && html`<p class="muted">and ${ranked.length - MOST_BARS} more</p>`}

@@ -10,6 +10,7 @@ import { html, useEffect, useState } from "../ui.js";
 const FILTERS = ["dataset", "model", "min_score", "min_duration_s", "max_duration_s"];
 const NO_FILTERS = Object.fromEntries(FILTERS.map((name) => [name, null]));
 const SUGGEST_AFTER_MS = 150;
+const ADVICE = "Try other words, or a suggestion. If it does happen, open the video, say what happens, and train.";
 
 export function SearchView({ query }) {
   const [datasets, models] = [useAll("datasets"), useAll("models")];
@@ -26,8 +27,13 @@ export function SearchView({ query }) {
     search(Object.fromEntries(new FormData(event.currentTarget)));
   }
   const choice = (name, label, names) =>
-    html`<${Select} label=${label} name=${name} choices=${[["", "All"], ...new Set([...names, query[name]].filter(Boolean))]}
-      value=${query[name] ?? ""} onChoose=${(value) => search({ [name]: value })} />`;
+    html`<${Select}
+      label=${label}
+      name=${name}
+      choices=${[["", "All"], ...new Set([...names, query[name]].filter(Boolean))]}
+      value=${query[name] ?? ""}
+      onChoose=${(value) => search({ [name]: value })}
+    />`;
   const number = (name) => ({
     key: `${name} ${query[name]}`,
     name,
@@ -36,15 +42,33 @@ export function SearchView({ query }) {
   });
   const names = namesFor("graph", models.data ?? []);
   return html`
-    <${Heading} title="Search" note="In your own words, across the videos of your data sets. “then” makes a sequence." />
+    <${Heading}
+      title="Search"
+      note="In your own words, across the videos of your data sets. “then” makes a sequence."
+    />
     <${Card}>
       <form class="stack" role="search" onSubmit=${submit}>
         <div class="row">
-          <input ref=${focus} type="search" name="q" class="large" aria-label="Search" placeholder="someone sits down" required
-            autocomplete="off" maxlength="500" value=${typed} onInput=${({ target }) => setTyped(target.value)} />
+          <input
+            ref=${focus}
+            type="search"
+            name="q"
+            class="large"
+            aria-label="Search"
+            placeholder="someone sits down"
+            required
+            autocomplete="off"
+            maxlength="500"
+            value=${typed}
+            onInput=${({ target }) => setTyped(target.value)}
+          />
           <button class="primary large">Search</button>
         </div>
-        <${Suggestions} typed=${typed === query.q ? "" : typed} dataset=${query.dataset} onChoose=${(q) => search({ q })} />
+        <${Suggestions}
+          typed=${typed === query.q ? "" : typed}
+          dataset=${query.dataset}
+          onChoose=${(q) => search({ q })}
+        />
         <div class="row">
           ${choice(
             "dataset",
@@ -61,8 +85,8 @@ export function SearchView({ query }) {
     ${
       datasets.data?.length === 0
         ? html`<${Notice} title="Nothing to search yet" text="Search covers the videos that are kept in data sets.">
-          <a class="button primary" href=${link("datasets")}>Add videos</a>
-        <//>`
+            <a class="button primary" href=${link("datasets")}>Add videos</a>
+          <//>`
         : query.q &&
           html`<${Results} key=${searchCount} q=${query.q} filters=${filters} onUnfilter=${() => search(NO_FILTERS)} />`
     }
@@ -80,7 +104,9 @@ function Suggestions({ typed, dataset, onChoose }) {
   const { data } = useData(dataset, load, { version: q });
   const suggestion = ({ text }) =>
     html`<button key=${text} type="button" class="tag" onClick=${() => onChoose(text)}>${text}</button>`;
-  return html`<div class="row suggestions" role="group" aria-label="Suggestions">${data?.suggestions.map(suggestion)}</div>`;
+  return html`<div class="row suggestions" role="group" aria-label="Suggestions">
+    ${data?.suggestions.map(suggestion)}
+  </div>`;
 }
 
 function Results({ q, filters, onUnfilter }) {
@@ -90,15 +116,21 @@ function Results({ q, filters, onUnfilter }) {
   const hasFilters = Object.values(filters).some(Boolean);
   return html`
     ${notes.map((text) => html`<${Note} kind="warning" text=${text} />`)}
-    ${items.length > 0 && html`<p class="muted" role="status">${found.more && "The best "}${counted(items.length, "result")}</p>`}
-    ${!items.length && (hasFilters ? html`<${FilteredOut} q=${q} onUnfilter=${onUnfilter} />` : html`<${NothingFound} q=${q} />`)}
+    ${
+      items.length > 0 &&
+      html`<p class="muted" role="status">${found.more && "The best "}${counted(items.length, "result")}</p>`
+    }
+    ${
+      !items.length &&
+      (hasFilters ? html`<${FilteredOut} q=${q} onUnfilter=${onUnfilter} />` : html`<${NothingFound} q=${q} />`)
+    }
     <div class="tiles">${items.map((hit) => html`<${Hit} hit=${hit} q=${q} />`)}</div>
     <${More} list=${found} />
   `;
 }
 
 const NothingFound = ({ q }) =>
-  html`<${Notice} title="Nothing found" text="No predicted video seems to show “${q}”. Try other words, or a suggestion above. If it does happen, open the video and say what happens, then train.">
+  html`<${Notice} title="Nothing found" text="No predicted video seems to show “${q}”. ${ADVICE}">
     <a class="button" href=${link("datasets")}>Open the data sets</a>
   <//>`;
 
@@ -117,10 +149,16 @@ function Hit({ hit, q }) {
   const score = Math.min(...[hit, ...events, ...objects].map(({ score }) => score));
   const shown = events[0] ?? hit;
   const line = (event, index) =>
-    html`<p>${index > 0 && "then "}<${Triplet} words=${[event.subject_label, event.predicate, event.object_label]} /></p>`;
+    html`<p>
+      ${index > 0 && "then "}<${Triplet} words=${[event.subject_label, event.predicate, event.object_label]} />
+    </p>`;
   const things = [...new Set(objects.map(({ label }) => firstName(label)))].join(", ");
-  return html`<${Tile} href=${link("videos", video.id, { model, t: hit.start_s })} videoId=${video.id}
-    timeS=${(shown.start_s + shown.end_s) / 2} badge=${hit.end_s > 0 && span(hit)}>
+  return html`<${Tile}
+    href=${link("videos", video.id, { model, t: hit.start_s })}
+    videoId=${video.id}
+    timeS=${(shown.start_s + shown.end_s) / 2}
+    badge=${hit.end_s > 0 && span(hit)}
+  >
     ${events.length ? events.map(line) : html`<p>${things || `Looks like “${q}”`}</p>`}
     <b title=${video.path}>${video.name}</b>
     <small>${dataset} · ${scoreText(score)} by ${model}</small>

@@ -19,7 +19,10 @@ export function TrainView({ query }) {
     <a class="button" href=${link("datasets")}>Add some</a>
   <//>`;
   return html`<div class="narrow stack">
-    <${Heading} title="Train a model" note="It learns from your captions and corrections, and is then tested against its base." />
+    <${Heading}
+      title="Train a model"
+      note="It learns from your captions and corrections, and is then tested against its base."
+    />
     ${
       pending(datasets, models) ??
       (datasets.data.length
@@ -54,16 +57,45 @@ function Training({ datasets, models, query }) {
     go(link("jobs", (await post("trainings", { ...request, ...labelOptionsIn(values) })).id));
   }
   const choice = ({ name, video_count }) =>
-    html`<${Check} key=${name} name="datasets" value=${name} defaultChecked=${chosen.includes(name)} label=${name} note=${counted(video_count, "video")} />`;
+    html`<${Check}
+      key=${name}
+      name="datasets"
+      value=${name}
+      defaultChecked=${chosen.includes(name)}
+      label=${name}
+      note=${counted(video_count, "video")}
+    />`;
   return html`<${Form} onSubmit=${start}>
     <${Field} label="Name">
-      <input ref=${focus} name="name" required maxlength="100" placeholder="kitchen" value=${name} onInput=${({ target }) => setName(target.value)} />
+      <input
+        ref=${focus}
+        name="name"
+        required
+        maxlength="100"
+        placeholder="kitchen"
+        value=${name}
+        onInput=${({ target }) => setName(target.value)}
+      />
     <//>
-    ${isTaken && html`<${Check} name="replace" label="Replace the model “${name.trim()}”" note="once this one is trained" />`}
-    <fieldset><legend>Data sets</legend>${datasets.map(choice)}</fieldset>
+    ${
+      isTaken &&
+      html`<${Check} name="replace" label="Replace the model “${name.trim()}”" note="once this one is trained" />`
+    }
+    <fieldset>
+      <legend>Data sets</legend>
+      ${datasets.map(choice)}
+    </fieldset>
     <div class="row">
       <${Select} label="Task" name="task" choices=${TASKS} initial=${earlier?.task} />
-      ${bases.length > 0 && html`<${Select} label="Base" name="base" choices=${[["", "The built-in model"], ...bases]} initial=${earlier?.base} />`}
+      ${
+        bases.length > 0 &&
+        html`<${Select}
+          label="Base"
+          name="base"
+          choices=${[["", "The built-in model"], ...bases]}
+          initial=${earlier?.base}
+        />`
+      }
     </div>
     <${LabelFields} vocabulary=${earlier?.vocabulary} />
     <div class="row"><button class="primary">Start training</button></div>
