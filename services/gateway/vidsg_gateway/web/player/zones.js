@@ -3,6 +3,7 @@ import { finish, submit } from "../api.js";
 import { ask } from "../parts/dialog.js";
 import { Button, Field, objection } from "../parts/forms.js";
 import { Working } from "../parts/progress.js";
+import { setQuery } from "../router.js";
 import { html, signal, useMemo } from "../ui.js";
 import { FrameBoxField, boxIn } from "./drawing.js";
 
@@ -52,6 +53,7 @@ export function VideoZones({ player, graph, onPredicted }) {
     const started = await submit("predict", { video_id: graph.video.id, model: graph.model, boxes, replace: true });
     // The view must show the new prediction even if the dialog was closed meanwhile.
     await finish(started, null, (now) => (job.value = now)).finally(() => (job.value = null));
+    setQuery({ subject: null }); // Ids belong to one prediction.
     onPredicted();
   }
   const picture = () => html`<${FrameBoxField} video=${player.video} timeS=${player.timeS.peek()} />`;
