@@ -5,12 +5,11 @@ import json
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
-from rich.console import Group
 from typer import Argument, BadParameter, Option
 
 from vidsg.async_client import AsyncClient, make_request
 from vidsg.cli.delivery import Delivery
-from vidsg.cli.display import plain, print_note, stdout, table
+from vidsg.cli.display import print_note, stdout, table
 from vidsg.cli.flags import (
     CallbackFlag,
     DatasetsFlag,
@@ -105,8 +104,6 @@ async def train(
             print_note(f"To go on with this training later: vidsg jobs retry {job.id}")
             raise
         await _report_failed_items(client, report, job)
-        for note in (await client.job(job.id)).notes:
-            print_note(note)
         report.add(model, model_view(model))
 
 
@@ -145,11 +142,7 @@ async def label(
         outcomes = [items[video.id] if isinstance(video, Video) else video for video in videos]
         outcomes += [item for video_id, item in items.items() if video_id not in video_ids]
         for outcome in outcomes:
-            await delivery.send(client, report, outcome, VideoLabels, _labels_with_notes, view_needs_frames=True)
-
-
-def _labels_with_notes(labels: VideoLabels) -> Group:
-    return Group(labels_view(labels), *(plain(f" {note.message}", "yellow") for note in labels.notes))
+            await delivery.send(client, report, outcome, VideoLabels, labels_view, view_needs_frames=True)
 
 
 def _labelling_flags(
