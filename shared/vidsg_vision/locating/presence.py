@@ -17,7 +17,7 @@ WINDOW_S = 3.0  # Each kind of evidence is averaged over this long.
 MOST_CHUNKS = 3  # Subjects are followed only in the chunks that look most like the sentence, since that costs most.
 # For each standard deviation above the bank's sentences, by either encoder, and for the log of the action's chance.
 LOGITS_PER_UNIT = 0.36
-BIAS = 0.3
+BIAS = 0.705  # Even odds is where true sentences and false ones are best told apart.
 LEAST_CHANCE = 0.001
 UNKNOWN_CHANCE = 0.02  # where the action scorer has nothing to say
 # Variation much smaller than these is noise.
