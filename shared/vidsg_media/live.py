@@ -30,6 +30,7 @@ FIRST_PICTURE_TIMEOUT_S = 30  # A camera may send a key frame only every few sec
 FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.5, 4
 _SPLICE_S = 10  # a longer jump of the source's clock is no time that has passed
 _PLAYLIST_FORMATS = ("hls", "dash")
+_UNTIMED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe")  # FFmpeg makes up 25 frames a second for them
 _USUAL_FRAME_S = 0.04
 _NETWORK_OPTIONS = {
     "protocol_whitelist": ",".join([*SCHEMES, "rtp", "udp", "tcp", "tls", "crypto", "httpproxy"]),
@@ -143,9 +144,13 @@ class LiveSampler:
         time_s, frame_s = self._ticks.time_s(self._next_tick), _USUAL_FRAME_S
         if rate := stream.guessed_rate:
             frame_s = float(1 / rate)
+        is_timed_by_arrival = self._can_return and container.format.name in _UNTIMED_FORMATS
+        started_at = time.monotonic() - time_s
         for picture in chain(pictures, [None]):
             step_s = frame_s
-            if picture is not None and picture.time is not None and shown.time is not None:
+            if is_timed_by_arrival:
+                step_s = time.monotonic() - started_at - time_s
+            elif picture is not None and picture.time is not None and shown.time is not None:
                 step_s = picture.time - shown.time
             time_s += step_s if 0 <= step_s < _SPLICE_S else frame_s
             if (due := self._ticks.count_before(time_s)) > self._next_tick:

@@ -1,12 +1,16 @@
+import io
 import os
 import subprocess
 import threading
+import time
+from contextlib import suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from vidsg_core.errors import InvalidInput, Unavailable, UnreadableMedia
 from vidsg_media.decode import FrameSampler
@@ -39,6 +43,24 @@ def test_a_stream_gives_the_frames_that_its_file_does_and_ends(through, tmp_path
     frames = list(sampler(source))
     assert [frame.time_s for frame in frames] == [frame.time_s for frame in expected]
     assert all(np.array_equal(live.pixels, stored.pixels) for live, stored in zip(frames, expected, strict=True))
+
+
+def test_an_mjpeg_camera_is_timed_by_when_its_pictures_come(web, monkeypatch):
+    Image.new("RGB", (16, 16)).save(jpeg := io.BytesIO(), "JPEG")
+    part = b"--a\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n" % (jpeg.tell(), jpeg.getvalue())
+
+    def send_five_a_second(handler):
+        handler.send_response(200)
+        handler.send_header("Content-Type", "multipart/x-mixed-replace; boundary=a")
+        handler.end_headers()
+        with suppress(OSError):
+            while handler.wfile.write(part):
+                sent.append(time.sleep(0.2))
+
+    sent = []
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "do_GET", send_five_a_second)
+    assert list(islice(sampler(web), 7))[-1].time_s == 1.5
+    assert len(sent) < 1.5 * 25
 
 
 def test_bad_sources_are_named_with_their_cause_and_no_password(tmp_path, web):

@@ -32,7 +32,8 @@ def distinct_objects(objects: Objects, acts: np.ndarray) -> tuple[np.ndarray, np
     strength = np.sqrt(mean[:, 0]) * np.cbrt(present)
     clear_actors = acts & (np.minimum(objects.scores, strength) >= LEAST_ACTOR_SCORE)
     distinct, worn, repeated = np.zeros((3, len(objects)), bool)
-    order = np.lexsort((-strength, ~given, objects.frames))
+    # Subjects come before things, so that their shirt or apron does not hide them.
+    order = np.lexsort((-strength, ~clear_actors, ~given, objects.frames))
     for rows in np.split(order, np.flatnonzero(np.diff(objects.frames[order])) + 1):
         found, scores = objects.boxes[rows], objects.scores[rows] + boxes.TINY
         same_class = objects.classes[rows, None] == objects.classes[rows]

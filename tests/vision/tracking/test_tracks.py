@@ -118,3 +118,9 @@ def test_a_cut_takes_a_closer_likeness_than_a_step_does(after_cut):
     tracker = recognising_tracker()
     tracker.follow(seen(0, [0.3]), 0)
     assert (tracker.follow(seen(1, [0.3], people=[1]), 0.5, after_cut=after_cut).ids[0] == 1) != after_cut
+
+
+def test_a_person_is_not_hidden_by_their_shirt():
+    objects = seen(0, [0.3, 0.3], scores=[0.6, 0.8])
+    objects.classes, objects.ids = np.array([0, 1]), np.array([1, 2])
+    assert distinct_objects(objects, np.array([True, False]))[1].tolist() == [True, False]
