@@ -35,9 +35,7 @@ def read(content, name):
 
 
 @pytest.mark.parametrize("name", FILES)
-@pytest.mark.parametrize(
-    ("encoding", "line_end"), [("utf-8", "\n"), ("utf-8-sig", "\r"), ("utf-16", "\r\n"), ("cp1252", "\r\n")]
-)
+@pytest.mark.parametrize(("encoding", "line_end"), [("utf-8", "\n"), ("utf-8-sig", "\r"), ("utf-16", "\r\n")])
 def test_cues_become_plain_text_with_times(name, encoding, line_end):
     assert read(FILES[name].replace("\n", line_end).encode(encoding), name) == CUES
 
@@ -45,6 +43,8 @@ def test_cues_become_plain_text_with_times(name, encoding, line_end):
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
+        ("Elle ouvre le café", "cp1252"),
+        ("Muž otevírá dveře", "cp1250"),
         ("Женщина открывает дверь", "cp1251"),
         ("Η γυναίκα ανοίγει την πόρτα", "cp1253"),  # noqa: RUF001
         ("Mężczyzna otwiera lodówkę i kładzie ser", "cp1250"),
@@ -62,11 +62,6 @@ def test_other_encodings_are_refused_and_not_garbled(text, encoding):
 def test_utf8_with_a_stray_byte_is_refused(word):
     with pytest.raises(InvalidInput, match="not UTF-8 at line 202"):
         read(f"{word}\n".encode() + b"A door opens.\n" * 200 + b"It\x92s a cup.", "a.txt")
-
-
-def test_western_european_text_from_windows_is_read():
-    text = "“Größe” – «café», l’été… ação, “olé”… ¿Qué? Ärger, 5 m³, £3, «É», “groß”, päivää"  # noqa: RUF001
-    assert read(text.encode("cp1252"), "a.txt") == [(None, None, text)]
 
 
 @pytest.mark.parametrize("name", ["a.txt", "upload"])

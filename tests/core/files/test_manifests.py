@@ -27,7 +27,7 @@ SRT = "1\n00:00:01,000 --> 00:00:02,000\nA cat eats.\n"
 BOX = {"id": 1, "label": "cat", "box": [0.1, 0.1, 0.5, 0.5]}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize(
     ("name", "text"),
     [
