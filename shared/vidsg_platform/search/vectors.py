@@ -27,7 +27,9 @@ PREFIX = "search"
 # A smaller table is read whole, which is exact and quick enough.
 LEAST_INDEXED_ROWS = 1 << 14
 PARTITION_ROWS = 1024
-PROBED_PARTITIONS = 96
+# Partitions group like scenes, and a rare thing can be in any of them. Their one-bit codes are quick to read, so all
+# are, up to this many.
+PROBED_PARTITIONS = 2048
 # Compaction rewrites a file until it has this many rows.
 FILE_ROWS = 1 << 14
 CACHE_BYTES = 512 << 20
