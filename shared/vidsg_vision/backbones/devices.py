@@ -19,7 +19,7 @@ def device() -> torch.device:
     settings = network_settings()
     if torch.cuda.is_available():
         # torch would compile some products with Triton on first use, and fail where there is no C compiler.
-        torch.backends.python_native.triton.enabled = False
+        torch.backends.python_native.triton.enabled = False  # type: ignore[attr-defined]
     if settings.device == "auto":
         return torch.device("cpu") if settings.precision == "int8" else _best_device()
     if fault := _fault_of(settings.device):

@@ -55,7 +55,7 @@ class Int8Dense(nn.Module):
     def _multiply(self, rows: Tensor) -> Tensor:
         operands = (1.0, 0, self._weight, self._parts["weight_steps"], self._no_zeros, self._parts["bias"])
         name, algorithm = FUSED[self._fused]
-        result = (1.0, 0, torch.float32, name, [], algorithm)
+        result: tuple = (1.0, 0, torch.float32, name, [], algorithm)
         if not self._as_convolution:
             return torch.ops.onednn.qlinear_pointwise(rows, *operands, *result)
         picture = rows[None, None].permute(0, 3, 1, 2)  # one line of pixels, with channels last

@@ -7,6 +7,7 @@ from vidsg_core.progress import Progress, reporting_to
 from vidsg_vision.backbones.detector import detector
 from vidsg_vision.backbones.devices import device, matrix_instructions, precision
 from vidsg_vision.backbones.encoder import encoder
+from vidsg_vision.backbones.int8 import has_vnni
 from vidsg_vision.backbones.settings import network_settings
 from vidsg_vision.backbones.streams import reuses_tokens
 from vidsg_vision.backbones.video_encoder import video_runtime
@@ -17,7 +18,7 @@ def describe_runtime() -> dict[str, str]:
     return {
         "device": torch.cuda.get_device_name(device()) if on_gpu else f"{device()}, {torch.get_num_threads()} threads",
         "instructions": " ".join(matrix_instructions()),
-        "precision": precision(),
+        "precision": "int8, 7-bit weights" if precision() == "int8" and not has_vnni() else precision(),
         "reuse": "on" if reuses_tokens() else "off",
         "detector": settings.detector,
         "encoder": settings.encoder,

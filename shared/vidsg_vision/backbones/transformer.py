@@ -19,7 +19,7 @@ class BlockShape(NamedTuple):
     def configured(self, config: dict[str, Any]) -> "BlockShape":
         """A checkpoint's configuration leaves out what equals its architecture's defaults, which are these."""
         names = ("num_attention_heads", "hidden_act", "layer_norm_eps")
-        return BlockShape(*map(config.get, names, self))  # type: ignore[arg-type]
+        return BlockShape(*map(config.get, names, self))
 
 
 class Memory(NamedTuple):
@@ -44,11 +44,11 @@ class Attention(nn.Module):
         queries, keys_and_values = self.project(tokens).to(self.dtype).split([width, 2 * width], dim=-1)
         if memory is not None:
             keys_and_values = memory.keys_and_values.index_copy_(1, memory.rows, keys_and_values)
-        by_head = [
+        queries, keys, values = [
             part.unflatten(-1, (self.heads, -1)).transpose(1, 2)  # [B, H, n or N, D / H]
             for part in (queries[:, :active], *keys_and_values.chunk(2, dim=-1))
         ]
-        attended = functional.scaled_dot_product_attention(*by_head, is_causal=causal)
+        attended = functional.scaled_dot_product_attention(queries, keys, values, is_causal=causal)
         return self.mix(attended.transpose(1, 2).flatten(2))
 
 

@@ -1,5 +1,8 @@
 """X-CLIP: CLIP's vision transformer over a few frames, which pass each other a message in every layer."""
 
+from collections.abc import Iterable
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 
@@ -44,7 +47,7 @@ class XClipBackbone(Backbone):
 
     def forward(self, patches: Tensor, cells: Tensor) -> Tensor:
         tokens = self.first_norm(self.embed_patches(patches, cells))
-        for block, messages in zip(self.blocks, self.messages, strict=True):
+        for block, messages in zip(cast(Iterable[Block], self.blocks), self.messages, strict=True):
             attended = block.attention(block.attention_norm(torch.cat([tokens, messages(tokens[:, 0])], dim=1)))
             tokens = block.feed_forward(tokens + attended[:, :-1])
         frames = self.projection(self.final_norm(tokens[:, 0])).float()

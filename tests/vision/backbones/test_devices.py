@@ -60,7 +60,7 @@ def test_workers_on_one_machine_take_its_gpus_in_turn(machine, monkeypatch):
 
 
 def test_no_product_on_cuda_needs_a_compiler(machine, monkeypatch):
-    triton = type("Switch", (), {"enabled": True})
-    monkeypatch.setitem(vars(torch.backends), "python_native", type("Native", (), {"triton": triton}))
+    triton = torch.backends.python_native.triton
+    monkeypatch.setattr(triton, "enabled", True)
     machine(gpus=1)
     assert not triton.enabled
