@@ -84,3 +84,17 @@ class Backbone(nn.Module):
             remembered = None if rows is None or memory is None else Memory(memory[depth], rows)
             tokens = self.blocks[depth](tokens, remembered, active=active)
         return tokens
+
+
+class ClipBackbone(Backbone):
+    """CLIP's kind, which has a class token and normalises its tokens before the first block."""
+
+    default_shape = BlockShape(12, "quick_gelu", 1e-5)
+    extra_tokens = 1
+
+    def __init__(self, checkpoint: Checkpoint, layers: Layers) -> None:
+        super().__init__(checkpoint, layers)
+        self.first_norm = layers.norm(f"{self.prefix}.pre_layernorm", self.shape.epsilon)
+
+    def embed_patches(self, patches: Tensor, cells: Tensor) -> Tensor:
+        return self.first_norm(super().embed_patches(patches, cells))

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from vidsg_vision.backbones.checkpoints import Checkpoint
 from vidsg_vision.backbones.layers import ExactLayers, Layers
 from vidsg_vision.backbones.transformer import Attention, Block, BlockShape
-from vidsg_vision.backbones.vit import Backbone
+from vidsg_vision.backbones.vit import ClipBackbone
 
 
 class Messages(nn.Module):
@@ -26,16 +26,13 @@ class Messages(nn.Module):
         return (messages + self.attention(self.norm(messages))).transpose(0, 1)
 
 
-class XClipBackbone(Backbone):
+class XClipBackbone(ClipBackbone):
     """The batch is one clip's frames, in order, and the output is the clip's embedding [1, C]."""
 
     prefix = "vision_model"
-    default_shape = BlockShape(12, "quick_gelu", 1e-5)
-    extra_tokens = 1
 
     def __init__(self, checkpoint: Checkpoint, layers: Layers) -> None:
         super().__init__(checkpoint, layers)
-        self.first_norm = layers.norm(f"{self.prefix}.pre_layernorm", self.shape.epsilon)
         exact = ExactLayers(layers.weights, layers.device, layers.dtype)
         names = [f"{self.prefix}.encoder.layers.{index}" for index in range(len(self.blocks))]
         self.messages = nn.ModuleList(Messages(exact, name, self.shape) for name in names)
@@ -46,7 +43,7 @@ class XClipBackbone(Backbone):
         self.integration = nn.Sequential(*(Block(exact, f"mit.encoder.layers.{i}", shape) for i in range(depth)))
 
     def forward(self, patches: Tensor, cells: Tensor) -> Tensor:
-        tokens = self.first_norm(self.embed_patches(patches, cells))
+        tokens = self.embed_patches(patches, cells)
         for block, messages in zip(cast(Iterable[Block], self.blocks), self.messages, strict=True):
             attended = block.attention(block.attention_norm(torch.cat([tokens, messages(tokens[:, 0])], dim=1)))
             tokens = block.feed_forward(tokens + attended[:, :-1])

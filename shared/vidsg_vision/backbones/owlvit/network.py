@@ -8,8 +8,7 @@ from torch.nn import functional
 from vidsg_vision.backbones.checkpoints import Checkpoint
 from vidsg_vision.backbones.layers import Layers
 from vidsg_vision.backbones.patches import PatchGrid
-from vidsg_vision.backbones.transformer import BlockShape
-from vidsg_vision.backbones.vit import COUNT_STEP, Backbone
+from vidsg_vision.backbones.vit import COUNT_STEP, ClipBackbone
 
 # In a stream, a patch that shows no sign of being anything after this share of the layers is computed no further,
 # though the others still attend to it. Any earlier, too many real things show no sign yet.
@@ -17,17 +16,14 @@ EARLY_EXIT_SHARE = 0.75
 LEAST_PROMISING_LOGIT = -4.2
 
 
-class OwlVitBackbone(Backbone):
+class OwlVitBackbone(ClipBackbone):
     """Outputs per patch: box offsets [4], class embedding [C], logit shift [1], raw logit scale [1]."""
 
     prefix = "owlvit.vision_model"
-    default_shape = BlockShape(12, "quick_gelu", 1e-5)
-    extra_tokens = 1
 
     def __init__(self, checkpoint: Checkpoint, layers: Layers) -> None:
         super().__init__(checkpoint, layers)
         self.things: Tensor | None = None  # [N, C], the names by which a patch shows promise
-        self.first_norm = layers.norm(f"{self.prefix}.pre_layernorm", self.shape.epsilon)
         self.merge_norm = layers.norm("layer_norm", self.shape.epsilon)
         hidden = [layers.linear(f"box_head.dense{index}", activation="gelu") for index in range(2)]
         self.box_offsets = nn.Sequential(*hidden, layers.exact(layers.stored("box_head.dense2")))
@@ -40,7 +36,7 @@ class OwlVitBackbone(Backbone):
     def forward(
         self, patches: Tensor, cells: Tensor, rows: Tensor | None = None, memory: Tensor | None = None
     ) -> Tensor:
-        tokens, depth = self.first_norm(self.embed_patches(patches, cells)), len(self.blocks)
+        tokens, depth = self.embed_patches(patches, cells), len(self.blocks)
         if rows is None or self.things is None:
             return self._outputs(self.transform(tokens, rows, memory, range(depth)))
         early = round(EARLY_EXIT_SHARE * depth)
