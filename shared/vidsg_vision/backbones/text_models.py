@@ -96,3 +96,9 @@ def _text_network(name: str, design: TextDesign) -> _TextNetwork:
             return_freed_memory()
             _resident[name] = _TextNetwork(checkpoint, design)
         return _resident[name]
+
+
+def release_text_network() -> None:
+    with _swapping:
+        _resident.clear()
+    return_freed_memory()

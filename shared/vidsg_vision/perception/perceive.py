@@ -10,6 +10,7 @@ from vidsg_core.progress import Progress, reporting_to
 from vidsg_core.ticks import Ticks
 from vidsg_media.decode import Frame
 from vidsg_vision.backbones.devices import device
+from vidsg_vision.backbones.text_models import release_text_network
 from vidsg_vision.features.frames import FrameFeatures
 from vidsg_vision.features.record import CHUNK_FRAMES, FeatureRecord, RecordSummary, Timeline
 from vidsg_vision.perception.clips import ClipWindows
@@ -26,6 +27,7 @@ def perceive(record: FeatureRecord, file: BinaryIO, name: str, progress: Progres
     """Makes whichever feature sets the record lacks. When it lacks both, the video is decoded once."""
     if record.exists():
         return
+    release_text_network()  # Perceiving needs none, and is when memory is tightest.
     with reporting_to(progress):
         if not record.has_regions():
             _perceive_all(record, file, name, progress)

@@ -55,9 +55,5 @@ assert "person" in {thing.label for thing in predicted(record)[0].objects}
     reason="open_clip is not installed (it is the `open-clip` extra)",
 )
 def test_an_open_clip_model_serves_as_the_encoder(tmp_path):
-    settings = {
-        "VIDSG_ENCODER": f"open_clip:local-dir:{tmp_path}",
-        "VIDSG_CACHE": str(tmp_path),
-        "VIDSG_PRECISION": "float32",
-    }
+    settings = {"VIDSG_ENCODER": f"open_clip:local-dir:{tmp_path}"}
     subprocess.run([sys.executable, "-c", PROGRAM, tmp_path, FOLDER], env=os.environ | settings, check=True)
