@@ -64,6 +64,10 @@ def weight_of(reading: Reading) -> float:
     return FIT_WEIGHTS[reading.fit] * (SIGHTING_WEIGHT if reading.parts[0].predicates == [IN_VIEW] else 1)
 
 
+def _touch(hit: Candidate, moment: Moment) -> bool:
+    return hit.start_s <= moment.end_s and moment.start_s <= hit.end_s
+
+
 def appearance_candidates(moments: Iterable[Moment], by_labels: Sequence[Candidate]) -> Iterator[Candidate]:
     """Segments that follow one another are one candidate. Those next to a hit by labels bear that one out instead."""
     by_video, sure = defaultdict(list), defaultdict(list)
@@ -75,7 +79,7 @@ def appearance_candidates(moments: Iterable[Moment], by_labels: Sequence[Candida
     weight = UNSTATED_APPEARANCE_WEIGHT if sure else APPEARANCE_WEIGHT
     for video_id, own in by_video.items():
         for run in runs_of(own):
-            touching = [(hit, one) for hit in sure.get(video_id, ()) for one in run if len(runs_of([hit, one])) == 1]
+            touching = [(hit, one) for hit in sure.get(video_id, ()) for one in run if _touch(hit, one)]
             for hit, moment in touching:
                 hit.likeness = max(hit.likeness or 0, moment.likeness)
             if not touching:
