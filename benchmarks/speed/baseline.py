@@ -23,6 +23,7 @@ def load(model_class: type, setting: str) -> tuple:
 
 @torch.inference_mode()
 def main(files: list[Path], vocabulary: Path) -> None:
+    transformers.logging.set_verbosity_error()  # It would list the unused text weights.
     owlvit, owlvit_inputs = load(transformers.OwlViTForObjectDetection, "detector")
     siglip, siglip_inputs = load(transformers.SiglipVisionModel, "encoder")
     names = owlvit_inputs(text=json.loads(vocabulary.read_bytes())["objects"], return_tensors="pt")
