@@ -172,6 +172,7 @@ def test_an_empty_result_gives_the_true_reason_and_a_way_on(page, gateway, video
         press(page, "Search")
     expect(page.locator(".tile")).to_contain_text(f"{shown} by default")
     choose(page, "Data set", "kitchen")
+    page.get_by_label("Lowest score").fill("")
     page.get_by_role("searchbox").fill("zebra")
     press(page, "Search")
     expect(page.get_by_role("heading", name="Nothing found")).to_be_visible()
