@@ -1,6 +1,6 @@
 """The events that users are shown, untrained and after training on captions, by the data's own scorer.
 
-python -m benchmarks.events DATA STORAGE SCORER [untrained] [calibration] [direction] [actions] [verbs] [charades]
+python -m benchmarks.events DATA STORAGE SCORER [untrained] [calibration] [direction] [actions] [verbs] [charades] [recipe]
 """
 
 import json
@@ -42,10 +42,10 @@ class Bench:
     def truth(self, name: str) -> list[dict]:
         return [json.loads(line) for line in (self.data / name / "events.jsonl").read_text().splitlines()]
 
-    def result(self, path: Path, model: GraphModel) -> dict:
+    def result(self, path: Path, model: GraphModel, min_score: float | None = None) -> dict:
         record = perceived(self.storage, path)
         duration_s = record.summary.duration_s
-        events = events_of(predict_frames(record, model, None, ignore_progress), record.fps, duration_s)
+        events = events_of(predict_frames(record, model, min_score, ignore_progress), record.fps, duration_s)
         return {
             "video": {"name": path.name, "duration_s": duration_s},
             "events": [each.model_dump() for each in events],
@@ -184,6 +184,19 @@ def charades(bench: Bench) -> None:
         graphs.print_row(seed, *figures(bench.score("charades", results)))
 
 
+def recipe(bench: Bench) -> None:
+    """NL-VSGG's own. It has no default threshold, so it gets the best of several."""
+    labelling = LabelOptions.model_validate({"alignment": {"method": "adv"}, "grounding": {"choice": "score"}})
+    videos = graphs.label(bench.storage, graphs.read_captions(bench.data / "actions/captions.jsonl"), None, labelling)
+    model = graphs.train(bench.storage, videos, None, preset="nl-vsgg")
+    graphs.print_header("NL-VSGG's recipe on actions: least score", "precision", "recall", "F1", "F1 on changes")
+    for min_score in (0.02, 0.05, 0.2):
+        results = [
+            bench.result(bench.data / "actions" / line["video"], model, min_score) for line in bench.truth("actions")
+        ]
+        graphs.print_row(str(min_score), *figures(bench.score("actions", results)))
+
+
 PARTS = {
     "untrained": untrained,
     "calibration": calibration,
@@ -191,6 +204,7 @@ PARTS = {
     "actions": lambda bench: trained(bench, "actions", (2, 5, 10, None)),
     "verbs": lambda bench: trained(bench, "verbs", (None,)),
     "charades": charades,
+    "recipe": recipe,
 }
 
 if __name__ == "__main__":
