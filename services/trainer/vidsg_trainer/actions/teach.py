@@ -10,20 +10,20 @@ from vidsg_core.progress import Progress
 from vidsg_core.schemas.assessment import Assessment
 from vidsg_trainer.actions.assessment import Trial, assess, nothing_to_assess
 from vidsg_trainer.actions.choice import Choice
+from vidsg_trainer.actions.directions import ActionDirections
 from vidsg_trainer.actions.examples import ExampleReader, Examples, worded_name
+from vidsg_trainer.actions.folds import folds_of
 from vidsg_trainer.actions.heads import best_recipe, fit_heads, held_out_scores, rivals_of
 from vidsg_trainer.actions.mentions import denials_of, mentions_of, verbs_of, with_denied
 from vidsg_trainer.actions.outcomes import Referee
 from vidsg_trainer.graph.videos import TrainingVideo
-from vidsg_vision.actions.catalogue import Asked
+from vidsg_vision.actions.catalogue import Asked, Catalogue
 from vidsg_vision.actions.lessons import Lesson, LessonDescription, denial_chances, head_evidence
 from vidsg_vision.actions.model import ActionModel
 from vidsg_vision.graphs.model import GraphModel
 
 MOST_EXAMPLES = 30_000  # 11 KB each
-FOLDS = 8
-FOLDS_OF_MANY, MANY_EXAMPLES = 3, 4000
-LEAST_VIDEOS_TO_FOLD = 3  # With fewer, their stretches are held out.
+MOST_CLUSTERED = 4000
 MOST_PROTOTYPES = 48
 UNFAMILIAR_SHARE = 0.05  # of held-out examples, from which on a lesson starts to fade
 USUAL_FAMILIARITY = 0.8
@@ -68,9 +68,11 @@ def teach(
     examples = Examples.concatenate(parts)
     del parts
     examples = examples[np.lexsort((examples.stretches, examples.videos))]
-    folds = _folds(examples, [video.record.prefix for video in videos], seed)
-    recipe, rivals = best_recipe(examples, folds, reader.block_sizes, progress), rivals_of(examples)
     appearances = unit(examples.features[:, : reader.block_sizes[0]])
+    folds = folds_of(examples, appearances, [video.record.prefix for video in videos], seed)
+    stretch = ActionDirections(Catalogue("person", "people"), reader.block_sizes)
+    examples.features = stretch(examples.features)
+    recipe, rivals = best_recipe(examples, folds, reader.block_sizes, progress), rivals_of(examples)
     choice = Choice(examples, verbs, Referee(examples, seed))
     if folds.any():
         scores = held_out_scores(examples, folds, reader.block_sizes, recipe, progress)
@@ -80,25 +82,21 @@ def teach(
         choice.chances *= 1 - denial_chances(scores) * [bool(verb.denied_of) for verb in verbs]
     description.least_familiarity = _least_familiarity(appearances, folds, seed)
     heads = fit_heads(examples, reader.block_sizes, recipe)
-    lesson = Lesson(description, *heads, rivals, choice.mix, choice.offsets, _prototypes(appearances, seed))
+    lesson = Lesson(
+        description,
+        stretch(heads.weights.T).T,
+        heads.biases,
+        rivals,
+        choice.mix,
+        choice.offsets,
+        _prototypes(appearances, seed),
+    )
     tried = Trial(examples, choice.referee, verbs, choice.chances, choice.is_judged, len(np.unique(folds)))
     return [*earlier, lesson], assess(tried, wordings, videos)
 
 
-def _folds(examples: Examples, contents: list[str], seed: int) -> np.ndarray:
-    """[N]. Entries with the same content stay together, and each verb's videos are spread over the folds."""
-    groups = np.unique(contents, return_inverse=True)[1][examples.videos]
-    if len(np.unique(groups)) < LEAST_VIDEOS_TO_FOLD:
-        groups = groups * 2**20 + examples.stretches
-    groups = np.unique(groups, return_inverse=True)[1]
-    said = np.zeros((groups.max() + 1, examples.targets.shape[1]))
-    np.add.at(said, groups, examples.targets)
-    order = np.lexsort((np.random.default_rng(seed).random(len(said)), said.argmax(axis=1)))
-    return (np.argsort(order) % (FOLDS if len(examples) < MANY_EXAMPLES else FOLDS_OF_MANY))[groups]
-
-
 def _prototypes(appearances: np.ndarray, seed: int) -> np.ndarray:
-    distinct = np.unique(appearances[:: -(-len(appearances) // MANY_EXAMPLES)], axis=0)
+    distinct = np.unique(appearances[:: -(-len(appearances) // MOST_CLUSTERED)], axis=0)
     clusters = KMeans(min(MOST_PROTOTYPES, len(distinct)), n_init=1, max_iter=10, random_state=seed)
     return unit(clusters.fit(distinct).cluster_centers_).astype(np.float32)
 
