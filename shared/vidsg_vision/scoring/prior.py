@@ -109,6 +109,9 @@ class Prior:
             for predicate, row in zip(unknown, similarities, strict=True):
                 if row.max() > SYNONYM_SIMILARITY:
                     meanings[predicate] = listed[row.argmax()], known.layout_of[listed[row.argmax()]]
+        # One that is listed for no thing has a layout, and is otherwise as open as an unknown one.
+        tabled = {name for group in known.groups for name in group.people}
+        meanings = {label: (name if name in tabled else None, layout) for label, (name, layout) in meanings.items()}
         return [meanings.get(directed.predicate, (None, "near")) for directed in self.predicates]
 
     @cached_property
