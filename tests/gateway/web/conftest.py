@@ -14,7 +14,8 @@ from vidsg_testing.samples import photograph, write_walk
 from vidsg_testing.servers import find_program, need_program
 
 
-@pytest.fixture(scope="module")  # While Playwright runs, its event loop keeps other tests from starting theirs.
+# While Playwright runs, its event loop keeps other tests from starting theirs.
+@pytest.fixture(scope="module")
 def browser(tmp_path_factory):
     need_program("chromium", "chromium")
     expect.set_options(timeout=30_000)
