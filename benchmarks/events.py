@@ -1,6 +1,6 @@
 """The events that users are shown, untrained and after training on captions, by the data's own scorer.
 
-python -m benchmarks.events DATA STORAGE SCORER [untrained] [calibration] [direction] [actions] [verbs] [charades] [recipe]
+python -m benchmarks.events DATA STORAGE SCORER [PART...]
 """
 
 import json
@@ -210,7 +210,7 @@ PARTS = {
 if __name__ == "__main__":
     parser = argument_parser(__doc__)
     parser.add_argument("scorer", type=Path, help="a program: SCORER events TRUTH RESULTS --classes CLASSES")
-    parser.add_argument("parts", nargs="*", default=list(PARTS))
+    parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
     arguments = parser.parse_args()
     bench = Bench(arguments.data, arguments.storage, arguments.scorer)
     for part in arguments.parts:
