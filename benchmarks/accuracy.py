@@ -45,7 +45,7 @@ def constant_guess(frame: FrameGraph) -> FrameGraph:
         for thing in (surest.values() if person else [])
         for subject, predicate, target in ((thing, "in front of", person), (person, "holding", thing))
     ]
-    return frame.model_copy(update={"relations": relations})
+    return frame.model_copy(update={"relations": relations, "actions": []})
 
 
 def charades(data: Path, storage: Storage) -> None:

@@ -101,7 +101,7 @@ def test_pseudo_labels_land_on_the_true_boxes(scenes, videos):
 
 def test_what_has_no_box_is_an_action_and_its_words_join_the_general_ones(scenes, new_folder):
     record, folder = scenes[0][0], new_folder()
-    said = [("person", "grooming", "elephant"), ("person", "pirouetting", None)]
+    said = [("person", "grooming", "giraffe"), ("person", "pirouetting", None)]
     sentences = [PlacedSentence(text="", triplets=said, start_s=0, end_s=2)]
     frames = ground_video(record, sentences, None, GroundingOptions()).frames
     assert [frame.time_s for frame in frames] == [0, 0.5, 1, 1.5]
@@ -109,7 +109,7 @@ def test_what_has_no_box_is_an_action_and_its_words_join_the_general_ones(scenes
         [person] = frame.objects
         assert [(person.label, each.predicate, each.object_label) for each in frame.actions] == said
     report = train([TrainingVideo("a", record, sentences, frames.copy)], folder, None, actions=True)
-    assert report.unfound_objects == {"elephant": 1}
+    assert report.unfound_objects == {"giraffe": 1}
     predicates = set(load_graph_model(folder, None).vocabulary.family_of)
     assert predicates == {*builtin_vocabulary("general").family_of, "grooming", "pirouetting"}
 

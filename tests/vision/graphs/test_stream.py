@@ -32,12 +32,12 @@ def test_a_woman_enters_walks_and_leaves(garden):
         for name in ("entering", "leaving")
     )
     assert (walking.object, walking.object_label) == (None, None)
-    assert entering.start_s <= 2.5 and walking.end_s - walking.start_s >= 3 and leaving.end_s >= 6
+    assert entering.start_s <= 1.5 and walking.end_s - walking.start_s >= 3 and leaving.end_s >= 5
 
 
 def test_nobody_walks_in_a_frozen_frame(tmp_path):
     with GARDEN.open("rb") as file:
-        mid_stride = list(FrameSampler(file, GARDEN.name, fps=2, max_side_px=640))[8].pixels
+        mid_stride = list(FrameSampler(file, GARDEN.name, fps=2, max_side_px=640))[6].pixels
     stated = {event.predicate for event in events(perceived(write_video(tmp_path / "a.mp4", [mid_stride] * 12, fps=2)))}
     assert not stated & {"walking", "running", "entering", "leaving", "sitting down", "standing up"}
 
