@@ -49,20 +49,17 @@ def forwards_and_backwards(
 
 def passages(subjects: Subjects, movement: Movement) -> dict[Deed, np.ndarray]:
     """Entering and leaving the view: a track that begins or ends while the shot goes on."""
-    times_s, frames = subjects.frame_times_s, subjects.scene.frames
-    shots = np.cumsum([frame.after_cut for frame in frames])
+    shots = subjects.shots
     at_edge = (subjects.boxes[:, 0] < EDGE) | (subjects.boxes[:, 2] > 1 - EDGE)
     on_the_move = np.where(at_edge, 0.9, np.interp(movement.speed, (0.1, 0.4), (0, 0.8)))
-    rows, chances = np.arange(len(subjects)), {}
+    chances = {}
     for predicate, sign in ((ENTERING, -1), (LEAVING, 1)):
         first, stop = subjects.reach(*sorted((0, sign * ABSENCE_S)))
-        beyond = (subjects.frames + sign).clip(0, len(frames) - 1)
+        beyond = (subjects.frames + sign).clip(0, len(shots) - 1)
         alone = (stop - first == 1) & (beyond != subjects.frames) & (shots[beyond] == shots[subjects.frames])
         first, stop = subjects.reach(*sorted((0, -sign * 2 * LEAST_STAY_S)))
-        stays = times_s[subjects.frames[stop - 1]] - times_s[subjects.frames[first]] >= LEAST_STAY_S
-        chances[Deed(predicate)] = subjects.peak(
-            (alone & stays) * on_the_move[rows], *sorted((0, sign * PASSAGE_S / 2))
-        )
+        stays = subjects.times_s[stop - 1] - subjects.times_s[first] >= LEAST_STAY_S
+        chances[Deed(predicate)] = subjects.peak((alone & stays) * on_the_move, *sorted((0, sign * PASSAGE_S / 2)))
     return chances
 
 

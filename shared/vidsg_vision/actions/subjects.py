@@ -22,6 +22,7 @@ class Subjects:
         self.ids, self.frames = objects.ids[self.rows], objects.frames[self.rows]
         self.boxes, self.scores = objects.boxes[self.rows], objects.scores[self.rows]
         self.frame_times_s = np.array([frame.time_s for frame in scene.frames])
+        self.shots = np.cumsum([frame.after_cut for frame in scene.frames])  # a number for each of the scene's frames
         self.times_s = self.frame_times_s[self.frames]
         # Tracks lie end to end on one axis, too far apart for any reach to join them.
         self._keys = np.unique(self.ids, return_inverse=True)[1] * (np.ptp(self.frame_times_s) + 1e3) + self.times_s
@@ -62,11 +63,10 @@ class Subjects:
 
     def is_seen_at(self, offset_s: float) -> np.ndarray:
         """[N]: whether the track is there that far from each row, or else the shot is not."""
-        shots = np.cumsum([frame.after_cut for frame in self.scene.frames])
-        then = np.searchsorted(self.frame_times_s, self.times_s + offset_s - 1e-3).clip(0, len(shots) - 1)
+        then = np.searchsorted(self.frame_times_s, self.times_s + offset_s - 1e-3).clip(0, len(self.shots) - 1)
         first, stop = self.reach(*sorted((0, offset_s)))
         furthest = self.frames[first if offset_s < 0 else stop - 1]
-        return (furthest == then) | (shots[then] != shots[self.frames])
+        return (furthest == then) | (self.shots[then] != self.shots[self.frames])
 
     @cached_property
     def embeddings(self) -> np.ndarray:
